@@ -1,0 +1,142 @@
+//! The classic protocol's handshake, and its one kind of room.
+//!
+//! A player gets an id on connecting, a seat on asking for the roster, and a card on saying that it
+//! is ready. With a seat it hears of joins and leaves, which keeps its roster true however
+//! handshakes overlap. With a card it is known to the room, and sends and gets updates.
+
+use chacha20::rand_core::Rng;
+use heapless::Vec;
+
+use crate::reason::Reason;
+use crate::relay::{Audience, Connection, Player, PlayerId, Relay, RoomId, Timer};
+use crate::storage::table::Handle;
+use crate::wire::classic::{self as wire, Request, Roster};
+
+impl Relay<'_> {
+    pub(crate) fn greet_classic(&mut self, connection: Handle<Connection>) -> Result<(), Reason> {
+        self.admit_newcomer()?;
+        let uuid = self.random_uuid();
+        let player = self.players.insert(Player {
+            connection: Some(connection),
+            uuid,
+            name: Vec::new(),
+            seat: None,
+            card: None,
+        });
+        self.connections[connection].player = Some(player.ok_or(Reason::ServerFull)?);
+        self.send(connection, &wire::greeting(&uuid));
+        Ok(())
+    }
+
+    pub(crate) fn on_classic_frame(
+        &mut self,
+        connection: Handle<Connection>,
+        frame: &mut [u8],
+    ) -> Result<(), Reason> {
+        let sender = self.connections[connection].player.ok_or(Reason::OutOfOrder)?;
+        let player = &self.players[sender];
+        let room = player.seat.map(|seat| seat.room);
+        match (wire::parse(frame)?, room, player.card) {
+            (Request::Ready { id, .. } | Request::Update { id } | Request::Quit { id }, ..)
+                if *id != player.uuid =>
+            {
+                Err(Reason::ForgedId)
+            }
+            (Request::Roster, None, _) => self.enter_classic(connection, sender),
+            (Request::Ready { name, .. }, Some(room), None) => {
+                self.announce_classic(connection, sender, room, name)
+            }
+            (Request::Update { .. }, Some(room), Some(_)) => {
+                wire::rewrite_update(frame);
+                self.broadcast(room, Audience::AnnouncedBut(sender), frame);
+                Ok(())
+            }
+            (Request::Quit { .. }, ..) => Err(Reason::Quit),
+            _ => Err(Reason::OutOfOrder),
+        }
+    }
+
+    pub(crate) fn depart_classic(&mut self, leaver: PlayerId) {
+        let Player { uuid, seat, card, .. } = self.players[leaver];
+        self.unseat(leaver);
+        if let Some(seat) = seat {
+            if card.is_some() {
+                self.broadcast(seat.room, Audience::AllBut(leaver), &wire::quit(&uuid));
+            }
+            self.note_vacancy(seat.room);
+        }
+        self.players.remove(leaver);
+    }
+
+    fn enter_classic(
+        &mut self,
+        connection: Handle<Connection>,
+        player: PlayerId,
+    ) -> Result<(), Reason> {
+        let room = self.vacancies.first().or_else(|| self.open_room()).ok_or(Reason::ServerFull)?;
+        self.send_roster(connection, room);
+        self.seat(player, room);
+        self.note_vacancy(room);
+        Ok(())
+    }
+
+    /// Those who do not fit the roster's one frame follow it as joins.
+    fn send_roster(&mut self, connection: Handle<Connection>, room: RoomId) {
+        let mut roster = Roster::new();
+        let mut seats = self.seats_of(room).peekable();
+        while let Some(&position) = seats.peek() {
+            let mate = &self.players[self.seats.at(position)];
+            if mate.card.is_some() && !roster.add(&mate.uuid, &mate.name) {
+                break;
+            }
+            seats.next();
+        }
+        self.send(connection, roster.finish());
+        for position in seats {
+            if let Some(card) = self.players[self.seats.at(position)].card {
+                self.deliver(connection, Some(card));
+            }
+        }
+    }
+
+    fn announce_classic(
+        &mut self,
+        connection: Handle<Connection>,
+        player: PlayerId,
+        room: RoomId,
+        name: &[u8],
+    ) -> Result<(), Reason> {
+        self.cancel_timer(Timer::Deadline, connection);
+        let join = wire::join(&self.players[player].uuid, name);
+        let card = self.keep(&join)?;
+        let record = &mut self.players[player];
+        record.name = name.iter().copied().collect();
+        record.card = Some(card);
+
+        let (peer, number) = (self.connections[connection].peer, self.rooms[room].number);
+        let line = format_args!("{} ({peer}) joined room {number}", record.printable_name());
+        self.journal.info(self.now, line);
+        self.broadcast(room, Audience::AllBut(player), &join);
+        Ok(())
+    }
+
+    /// Offers a room to newcomers while it has a free seat, and closes it when it is empty.
+    fn note_vacancy(&mut self, room: RoomId) {
+        let (number, taken) = (self.rooms[room].number, self.seats_of(room).len());
+        if (1..self.limits.classic_room_size).contains(&taken) {
+            self.vacancies.insert(number, room);
+        } else {
+            self.vacancies.remove(number);
+        }
+        if taken == 0 {
+            self.rooms.remove(room);
+        }
+    }
+
+    fn random_uuid(&mut self) -> wire::Id {
+        let (mut random, mut text) = ([0; 16], [0; wire::ID_BYTES]);
+        self.random.fill_bytes(&mut random);
+        uuid::Builder::from_random_bytes(random).into_uuid().hyphenated().encode_lower(&mut text);
+        text
+    }
+}

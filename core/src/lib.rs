@@ -1,0 +1,28 @@
+//! The roomlet relay as a state machine. Bytes, addresses, time and a seed go in; bytes, closes and
+//! one deadline come out. It makes no system call and needs no allocator, so any host can drive it.
+//!
+//! Start at [`Relay`], which states the calling order. The source is in layers:
+//!
+//! | Folder | Its job |
+//! |---|---|
+//! | `wire` | Parses and writes bytes. Knows nothing of players or rooms. |
+//! | `relay` | Connections, players and rooms: input, routing, output and overload. |
+//! | `classic` | What each frame of the classic protocol does to them. |
+//! | `storage` | The fixed memory under it all: the pool, tables, indexes and the timer wheel. |
+
+#![no_std]
+#![deny(missing_docs)]
+
+#[cfg(test)]
+extern crate std;
+
+mod classic;
+mod limits;
+mod reason;
+mod relay;
+mod storage;
+mod wire;
+
+pub use limits::Limits;
+pub use relay::{Action, ConnectionId, Protocol, Relay, Stats};
+pub use storage::{BLOCK_BYTES, Storage};

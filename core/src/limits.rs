@@ -1,0 +1,55 @@
+use core::time::Duration;
+
+/// Limits chosen at run time. Those that exceed the [`Storage`](crate::Storage) are lowered to fit.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Players at once, in all rooms together.
+    pub max_players: usize,
+    /// Memory for everything of variable size.
+    pub pool_bytes: usize,
+    /// Seats in a classic room.
+    pub classic_room_size: usize,
+    /// Output that may wait for one player before they are cut off. At most a quarter of the pool.
+    pub backlog_bytes: usize,
+    /// How long a player with output waiting may take none of it before they are cut off.
+    pub stall_time: Duration,
+}
+
+impl Limits {
+    /// The largest [`classic_room_size`](Self::classic_room_size).
+    pub const MAX_CLASSIC_ROOM_SIZE: usize = 900;
+
+    /// Connections at once: the players, and some that are still being greeted or sent away.
+    pub const fn max_connections(&self) -> usize {
+        self.max_players.saturating_add(Self::SPARE_CONNECTIONS)
+    }
+
+    /// How many connections there may be beyond [`max_players`](Self::max_players).
+    pub const SPARE_CONNECTIONS: usize = 256;
+
+    pub(crate) fn fit(self, connections: usize, pool_bytes: usize) -> Self {
+        let pool_bytes = self.pool_bytes.min(pool_bytes);
+        Self {
+            max_players: self.max_players.min(connections),
+            pool_bytes,
+            classic_room_size: self.classic_room_size.clamp(1, Self::MAX_CLASSIC_ROOM_SIZE),
+            backlog_bytes: self.backlog_bytes.min(pool_bytes / 4),
+            ..self
+        }
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            max_players: 4096,
+            pool_bytes: 32 << 20,
+            classic_room_size: 10,
+            // 40 s of a ten-player room at 60 Hz: only a flood gets here before the stall time.
+            backlog_bytes: 2 << 20,
+            // Longer than a game takes to load a scene.
+            stall_time: Duration::from_secs(30),
+        }
+    }
+}

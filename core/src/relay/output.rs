@@ -1,0 +1,89 @@
+//! Tells the host what to do to its sockets, and hands it their bytes.
+
+use super::connection::Phase;
+use super::{Connection, ConnectionId, Relay, Timer};
+use crate::storage::table::Handle;
+
+/// Something that the host must do to a socket.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// Call [`Relay::write_output`].
+    Write(ConnectionId),
+    /// Shut it for writing, and go on reading.
+    Shutdown(ConnectionId),
+    /// Close it. Every connection ends with this, whichever side ended it, and its id is then void.
+    Close(ConnectionId),
+}
+
+impl Relay<'_> {
+    /// The next thing to do. However much was sent to a connection in a round, it gets one `Write`.
+    pub fn poll_action(&mut self) -> Option<Action> {
+        while let Some(id) = self.due.pop_front() {
+            let handle = id.handle();
+            let connection = &mut self.connections[handle];
+            connection.due = false;
+            match connection.phase {
+                Phase::Finished => {
+                    self.connections.remove(handle);
+                    return Some(Action::Close(id));
+                }
+                _ if connection.blocked => {}
+                _ if !connection.outbox.is_empty() => return Some(Action::Write(id)),
+                Phase::Flushing | Phase::Lingering if connection.input_ended => self.finish(handle),
+                Phase::Flushing => {
+                    connection.phase = Phase::Lingering;
+                    return Some(Action::Shutdown(id));
+                }
+                Phase::Open | Phase::Lingering => {}
+            }
+        }
+        None
+    }
+
+    /// Copies a connection's output to `buffer` and offers it to `write`, which returns how many
+    /// bytes the socket took. Frames are offered whole, if `buffer` can hold one.
+    ///
+    /// Returns whether output is left over. If so, no [`Action::Write`] follows until the host has
+    /// called [`handle_writable`](Self::handle_writable).
+    pub fn write_output(
+        &mut self,
+        id: ConnectionId,
+        buffer: &mut [u8],
+        write: impl FnOnce(&[u8]) -> usize,
+    ) -> bool {
+        let handle = id.handle();
+        let Some(connection) = self.connections.get_mut(handle) else {
+            return false;
+        };
+        let offered = connection.outbox.copy_to(&self.pool, buffer);
+        let written = write(&buffer[..offered]).min(offered);
+        connection.outbox.advance(&mut self.pool, written);
+
+        let left_over = !connection.outbox.is_empty();
+        connection.blocked = left_over;
+        if connection.phase != Phase::Open {
+            self.mark_due(handle);
+        }
+        if !left_over {
+            self.cancel_timer(Timer::Stall, handle);
+        } else if written > 0 || !self.is_timer_set(Timer::Stall, handle) {
+            self.set_timer(Timer::Stall, handle, self.limits.stall_time);
+        }
+        left_over
+    }
+
+    /// A socket that had output left over can take more.
+    pub fn handle_writable(&mut self, id: ConnectionId) {
+        if let Some(connection) = self.connections.get_mut(id.handle()) {
+            connection.blocked = false;
+            self.mark_due(id.handle());
+        }
+    }
+
+    pub(super) fn mark_due(&mut self, handle: Handle<Connection>) {
+        if !core::mem::replace(&mut self.connections[handle].due, true) {
+            let queued = self.due.push_back(handle.into()).is_ok();
+            assert!(queued, "a connection is due at most once");
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! A map kept as a sorted array.
+//!
+//! Reading a range, which every message does, is a binary search and a walk over adjacent memory.
+//! A change moves the entries after it, which is one `memmove` and happens only on joins and leaves.
+
+use core::ops::{Range, RangeInclusive};
+
+use heapless::VecView;
+
+pub(crate) struct Index<'a, K, V>(&'a mut VecView<(K, V)>);
+
+impl<'a, K: Ord + Copy, V: Copy> Index<'a, K, V> {
+    pub fn new(entries: &'a mut VecView<(K, V)>) -> Self {
+        entries.clear();
+        Self(entries)
+    }
+
+    /// Adds an entry, unless its key is there already.
+    pub fn insert(&mut self, key: K, value: V) {
+        if let Err(position) = self.search(key) {
+            let added = self.0.insert(position, (key, value)).is_ok();
+            assert!(added, "an index has room for every record of its table");
+        }
+    }
+
+    pub fn remove(&mut self, key: K) {
+        if let Ok(position) = self.search(key) {
+            self.0.remove(position);
+        }
+    }
+
+    pub fn first(&self) -> Option<V> {
+        self.0.first().map(|entry| entry.1)
+    }
+
+    /// Positions for [`Self::at`]. They borrow nothing, and hold until the index next changes.
+    pub fn range(&self, keys: RangeInclusive<K>) -> Range<usize> {
+        let start = self.0.partition_point(|entry| entry.0 < *keys.start());
+        start..self.0.partition_point(|entry| entry.0 <= *keys.end())
+    }
+
+    pub fn at(&self, position: usize) -> V {
+        self.0[position].1
+    }
+
+    fn search(&self, key: K) -> Result<usize, usize> {
+        self.0.binary_search_by_key(&key, |entry| entry.0)
+    }
+}

@@ -1,0 +1,70 @@
+//! Fixed memory. Every table grows by pushing, so what is never used is never touched.
+
+pub(crate) mod index;
+pub(crate) mod pool;
+pub(crate) mod queue;
+pub(crate) mod table;
+pub(crate) mod wheel;
+
+use heapless::{Deque, Vec};
+
+use crate::relay::{
+    Connection, ConnectionId, Player, PlayerId, Room, RoomId, SeatKey, TIMER_KINDS,
+};
+use pool::Block;
+use table::Slot;
+
+/// The memory that one block of the pool takes.
+pub const BLOCK_BYTES: usize = size_of::<Block>();
+
+/// All the memory of one [`Relay`](crate::Relay).
+///
+/// It has room for `CONNECTIONS` connections and as many players and rooms, for a pool of `BLOCKS`
+/// blocks of [`BLOCK_BYTES`], and for frames of up to `FRAME_BYTES`. A new one is all zero bytes,
+/// so in a `static` it adds nothing to the binary and is not resident until it is used.
+pub struct Storage<const CONNECTIONS: usize, const BLOCKS: usize, const FRAME_BYTES: usize> {
+    pub(crate) connections: Vec<Slot<Connection>, CONNECTIONS>,
+    pub(crate) players: Vec<Slot<Player>, CONNECTIONS>,
+    pub(crate) rooms: Vec<Slot<Room>, CONNECTIONS>,
+    pub(crate) seats: Vec<(SeatKey, PlayerId), CONNECTIONS>,
+    pub(crate) vacancies: Vec<(u64, RoomId), CONNECTIONS>,
+    pub(crate) timers: Vec<[wheel::Node; TIMER_KINDS], CONNECTIONS>,
+    pub(crate) due: Deque<ConnectionId, CONNECTIONS>,
+    pub(crate) dropped: Vec<PlayerId, CONNECTIONS>,
+    pub(crate) blocks: Vec<Block, BLOCKS>,
+    pub(crate) frame: [u8; FRAME_BYTES],
+}
+
+impl<const CONNECTIONS: usize, const BLOCKS: usize, const FRAME_BYTES: usize>
+    Storage<CONNECTIONS, BLOCKS, FRAME_BYTES>
+{
+    /// Empty storage.
+    pub const fn new() -> Self {
+        const {
+            assert!(CONNECTIONS <= table::MAX_SLOTS, "too many connections");
+            assert!(BLOCKS <= pool::MAX_BLOCKS, "too many blocks");
+            assert!(FRAME_BYTES <= pool::MAX_BUFFER_BYTES, "frames too large");
+            assert!(FRAME_BYTES >= 256, "frames too small for a handshake");
+        }
+        Self {
+            connections: Vec::new(),
+            players: Vec::new(),
+            rooms: Vec::new(),
+            seats: Vec::new(),
+            vacancies: Vec::new(),
+            timers: Vec::new(),
+            due: Deque::new(),
+            dropped: Vec::new(),
+            blocks: Vec::new(),
+            frame: [0; FRAME_BYTES],
+        }
+    }
+}
+
+impl<const CONNECTIONS: usize, const BLOCKS: usize, const FRAME_BYTES: usize> Default
+    for Storage<CONNECTIONS, BLOCKS, FRAME_BYTES>
+{
+    fn default() -> Self {
+        Self::new()
+    }
+}

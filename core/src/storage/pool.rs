@@ -1,0 +1,177 @@
+//! The pool: small blocks on a free list, which hold everything of variable size.
+
+use core::num::NonZeroU32;
+
+use heapless::VecView;
+
+/// What a block carries. A typical update and its header fit in one.
+pub(crate) const PAYLOAD_BYTES: usize = 116;
+/// Leaves the top bits of an id free for a tag.
+pub(crate) const MAX_BLOCKS: usize = (1 << 28) - 1;
+pub(crate) const MAX_BUFFER_BYTES: usize = 1 << 24;
+
+pub(crate) struct Block {
+    next: Option<BlockId>,
+    /// These two count only in the first block of a [`Buffer`].
+    references: u32,
+    len: u32,
+    payload: [u8; PAYLOAD_BYTES],
+}
+
+/// A block's position in the pool, counted from one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct BlockId(NonZeroU32);
+
+/// Bytes stored once in a chain of blocks, and counted by reference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Buffer(BlockId);
+
+impl Buffer {
+    pub fn to_bits(self) -> u32 {
+        self.0.0.get()
+    }
+
+    pub fn from_bits(bits: u32) -> Option<Self> {
+        NonZeroU32::new(bits).map(|id| Self(BlockId(id)))
+    }
+}
+
+pub(crate) const fn blocks_for(bytes: usize) -> usize {
+    bytes.div_ceil(PAYLOAD_BYTES)
+}
+
+pub(crate) struct Pool<'a> {
+    blocks: &'a mut VecView<Block>,
+    /// Last in, first out, so that a light load keeps to the same few pages.
+    free_list: Option<BlockId>,
+    used: usize,
+    capacity: usize,
+}
+
+impl<'a> Pool<'a> {
+    pub fn new(blocks: &'a mut VecView<Block>, capacity: usize) -> Self {
+        blocks.clear();
+        Self { capacity: capacity.min(blocks.capacity()), blocks, free_list: None, used: 0 }
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    pub fn used(&self) -> usize {
+        self.used
+    }
+
+    pub fn available(&self) -> usize {
+        self.capacity - self.used
+    }
+
+    /// Copies `bytes` in, and gives the caller the only reference.
+    pub fn store(&mut self, bytes: &[u8]) -> Option<Buffer> {
+        if blocks_for(bytes.len()) > self.available() {
+            return None;
+        }
+        let first = self.take_block(None)?;
+        let mut block = first;
+        for (n, chunk) in bytes.chunks(PAYLOAD_BYTES).enumerate() {
+            if n > 0 {
+                block = self.take_block(Some(block))?;
+            }
+            self.payload_mut(block)[..chunk.len()].copy_from_slice(chunk);
+        }
+        let head = self.block_mut(first);
+        head.references = 1;
+        head.len = bytes.len() as u32;
+        Some(Buffer(first))
+    }
+
+    pub fn retain(&mut self, buffer: Buffer) {
+        self.block_mut(buffer.0).references += 1;
+    }
+
+    pub fn release(&mut self, buffer: Buffer) {
+        let head = self.block_mut(buffer.0);
+        head.references -= 1;
+        if head.references == 0 {
+            self.free_chain(Some(buffer.0));
+        }
+    }
+
+    pub fn len(&self, buffer: Buffer) -> usize {
+        self.block(buffer.0).len as usize
+    }
+
+    /// Copies a buffer, less its first `skip` bytes, as far as it fits. Returns the count.
+    pub fn read(&self, buffer: Buffer, skip: usize, out: &mut [u8]) -> usize {
+        let count = out.len().min(self.len(buffer) - skip);
+        self.read_chain(buffer.0, skip, &mut out[..count]);
+        count
+    }
+
+    /// Fills `out` from the chain that starts at `first`, less its first `skip` bytes.
+    pub(super) fn read_chain(&self, first: BlockId, mut skip: usize, mut out: &mut [u8]) {
+        let mut next = Some(first);
+        while let Some(id) = next
+            && !out.is_empty()
+        {
+            let block = self.block(id);
+            let from = &block.payload[skip.min(PAYLOAD_BYTES)..];
+            let (to, rest) = out.split_at_mut(from.len().min(out.len()));
+            to.copy_from_slice(&from[..to.len()]);
+            (out, skip, next) = (rest, skip.saturating_sub(PAYLOAD_BYTES), block.next);
+        }
+    }
+
+    /// Takes a block, and makes it the end of the chain that ended at `after`.
+    pub(super) fn take_block(&mut self, after: Option<BlockId>) -> Option<BlockId> {
+        if self.available() == 0 {
+            return None;
+        }
+        let id = self.free_list.or_else(|| self.grow())?;
+        self.free_list = self.block_mut(id).next.take();
+        self.used += 1;
+        if let Some(after) = after {
+            self.block_mut(after).next = Some(id);
+        }
+        Some(id)
+    }
+
+    /// Frees one block, and returns the one that followed it.
+    pub(super) fn free_block(&mut self, id: BlockId) -> Option<BlockId> {
+        self.used -= 1;
+        let free_list = self.free_list.replace(id);
+        core::mem::replace(&mut self.block_mut(id).next, free_list)
+    }
+
+    pub(super) fn free_chain(&mut self, mut next: Option<BlockId>) {
+        while let Some(id) = next {
+            next = self.free_block(id);
+        }
+    }
+
+    pub(super) fn next(&self, id: BlockId) -> Option<BlockId> {
+        self.block(id).next
+    }
+
+    pub(super) fn payload(&self, id: BlockId) -> &[u8; PAYLOAD_BYTES] {
+        &self.block(id).payload
+    }
+
+    pub(super) fn payload_mut(&mut self, id: BlockId) -> &mut [u8; PAYLOAD_BYTES] {
+        &mut self.block_mut(id).payload
+    }
+
+    fn grow(&mut self) -> Option<BlockId> {
+        let block = Block { next: None, references: 0, len: 0, payload: [0; PAYLOAD_BYTES] };
+        self.blocks.push(block).ok()?;
+        NonZeroU32::new(self.blocks.len() as u32).map(BlockId)
+    }
+
+    fn block(&self, id: BlockId) -> &Block {
+        &self.blocks[id.0.get() as usize - 1]
+    }
+
+    fn block_mut(&mut self, id: BlockId) -> &mut Block {
+        &mut self.blocks[id.0.get() as usize - 1]
+    }
+}

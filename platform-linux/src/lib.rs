@@ -1,0 +1,25 @@
+//! The roomlet relay on Linux: sockets, the clock and signals around [`roomlet_core`].
+//!
+//! Every system call is made here, and no decision about a game.
+//!
+//! ```no_run
+//! let options = roomlet::Options::parse(["--classic", "127.0.0.1:6753"])?;
+//! roomlet::log_to_stderr();
+//! roomlet::Server::start(options)?.run()?;
+//! # Ok::<(), roomlet::Error>(())
+//! ```
+
+#![deny(missing_docs)]
+
+mod error;
+mod listener;
+mod logger;
+mod options;
+mod process;
+mod server;
+mod socket;
+
+pub use error::Error;
+pub use logger::log_to_stderr;
+pub use options::Options;
+pub use server::Server;

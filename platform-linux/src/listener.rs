@@ -1,0 +1,93 @@
+//! A listening socket.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::time::Duration;
+
+use roomlet_core::Protocol;
+use rustix::io::{Errno, Result};
+use rustix::net::{self, AddressFamily, SocketFlags, SocketType, sockopt};
+
+use crate::Error;
+use crate::socket::{self, Keepalive};
+
+const FLAGS: SocketFlags = SocketFlags::NONBLOCK.union(SocketFlags::CLOEXEC);
+/// The kernel lowers this to `net.core.somaxconn`.
+const QUEUE_LENGTH: i32 = 16_384;
+/// A connection that found no descriptor stays queued, and no new edge comes when one is freed.
+const RETRY_TIME: Duration = Duration::from_millis(100);
+const COMPLAINT_INTERVAL: Duration = Duration::from_secs(60);
+
+pub(crate) struct Listener {
+    fd: OwnedFd,
+    pub protocol: Protocol,
+    pub address: SocketAddr,
+    /// When to accept next. `None` means that the queue was drained, and an edge will come.
+    pub due: Option<Duration>,
+    quiet_until: Duration,
+}
+
+impl Listener {
+    pub fn open(
+        protocol: Protocol,
+        address: SocketAddr,
+        keepalive: &Keepalive,
+    ) -> std::result::Result<Self, Error> {
+        let opened = match listen(address, keepalive) {
+            // A kernel without IPv6 still has all of its IPv4 addresses.
+            Err(Errno::AFNOSUPPORT) if address.ip().is_unspecified() => {
+                listen((Ipv4Addr::UNSPECIFIED, address.port()).into(), keepalive)
+            }
+            opened => opened,
+        };
+        let fd = opened.map_err(|errno| Error::Listen(address, errno.into()))?;
+        Ok(Self {
+            address: net::getsockname(&fd)?.try_into()?,
+            fd,
+            protocol,
+            due: None,
+            quiet_until: Duration::ZERO,
+        })
+    }
+
+    /// Takes one waiting connection, if there is one and it can be had.
+    pub fn accept(&mut self, now: Duration) -> Option<(OwnedFd, SocketAddr)> {
+        match net::acceptfrom_with(&self.fd, FLAGS) {
+            Ok((fd, peer)) => {
+                let peer = SocketAddr::try_from(peer?).ok()?;
+                // An IPv4 peer of an IPv6 socket comes as ::ffff:a.b.c.d.
+                return Some((fd, (peer.ip().to_canonical(), peer.port()).into()));
+            }
+            Err(Errno::AGAIN) => self.due = None,
+            Err(Errno::CONNABORTED | Errno::INTR) => {}
+            Err(errno) => {
+                self.due = Some(now + RETRY_TIME);
+                if now >= self.quiet_until {
+                    self.quiet_until = now + COMPLAINT_INTERVAL;
+                    log::warn!("newcomers must wait: {}", socket::Cause(errno));
+                }
+            }
+        }
+        None
+    }
+}
+
+impl AsFd for Listener {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.fd.as_fd()
+    }
+}
+
+fn listen(address: SocketAddr, keepalive: &Keepalive) -> Result<OwnedFd> {
+    let family = if address.is_ipv6() { AddressFamily::INET6 } else { AddressFamily::INET };
+    let fd = net::socket_with(family, SocketType::STREAM, FLAGS, None)?;
+    if address.is_ipv6() {
+        sockopt::set_ipv6_v6only(&fd, false)?;
+    }
+    sockopt::set_socket_reuseaddr(&fd, true)?;
+    // Accepted sockets inherit these, which saves seven calls on each.
+    socket::tune(fd.as_fd(), keepalive)?;
+    net::bind(&fd, &address)?;
+    net::listen(&fd, QUEUE_LENGTH)?;
+    Ok(fd)
+}

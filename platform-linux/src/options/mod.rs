@@ -1,0 +1,92 @@
+//! The command line.
+
+mod values;
+
+use std::ffi::OsString;
+use std::net::SocketAddr;
+
+use lexopt::{Arg, Parser};
+use roomlet_core::{Limits, Protocol};
+
+use crate::Error;
+use crate::server::{MAX_PLAYERS, MAX_POOL_BYTES};
+use crate::socket::Keepalive;
+pub(crate) use values::Size;
+use values::{Value, all_addresses};
+
+const HELP: &str = include_str!("help.txt").trim_ascii_end();
+const VERSION: &str = concat!("roomlet ", env!("CARGO_PKG_VERSION"));
+const CLASSIC_PORT: u16 = 6753;
+/// Holds what a round can read, with room to spare for the shares of the pool.
+const MIN_POOL_BYTES: usize = 1 << 20;
+/// Holds the roster of the largest room.
+const MIN_BACKLOG_BYTES: usize = 128 << 10;
+
+/// Where a relay listens, and its limits.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub(crate) ports: Vec<(Protocol, SocketAddr)>,
+    pub(crate) limits: Limits,
+    pub(crate) keepalive: Keepalive,
+}
+
+impl Options {
+    /// Reads the arguments that `roomlet --help` lists, without the program's name.
+    pub fn parse(args: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Self, Error> {
+        let mut options =
+            Self { ports: Vec::new(), limits: Limits::default(), keepalive: Keepalive::default() };
+        let mut parser = Parser::from_args(args);
+        while let Some(arg) = parser.next()? {
+            match arg {
+                Arg::Short('h') | Arg::Long("help") => return Err(Error::Info(HELP)),
+                Arg::Short('V') | Arg::Long("version") => return Err(Error::Info(VERSION)),
+                Arg::Value(port) => options.add_classic(&Value::new("PORT", port))?,
+                Arg::Long(name) => options.set(&format!("--{name}"), &mut parser)?,
+                Arg::Short(letter) => return Err(unknown(&format!("-{letter}"))),
+            }
+        }
+        if options.ports.is_empty() {
+            options.ports.push((Protocol::Classic, all_addresses(CLASSIC_PORT)));
+        }
+        Ok(options)
+    }
+
+    fn set(&mut self, flag: &str, parser: &mut Parser) -> Result<(), Error> {
+        let mut value = || parser.value().map(|text| Value::new(flag, text));
+        let (limits, keepalive) = (&mut self.limits, &mut self.keepalive);
+        match flag {
+            "--classic" => self.add_classic(&value()?)?,
+            "--max-players" => limits.max_players = value()?.count(MAX_PLAYERS)?,
+            "--classic-room-size" => {
+                limits.classic_room_size = value()?.count(Limits::MAX_CLASSIC_ROOM_SIZE)?;
+            }
+            "--pool-size" => limits.pool_bytes = value()?.size(MIN_POOL_BYTES, MAX_POOL_BYTES)?,
+            "--max-backlog" => {
+                limits.backlog_bytes = value()?.size(MIN_BACKLOG_BYTES, MAX_POOL_BYTES / 4)?;
+            }
+            "--max-stall" => limits.stall_time = value()?.time()?,
+            "--keepalive-idle" => keepalive.idle = value()?.time()?,
+            "--keepalive-interval" => keepalive.interval = value()?.time()?,
+            "--keepalive-probes" => {
+                keepalive.probes = value()?.count(Keepalive::MAX_PROBES)? as u32
+            }
+            _ => return Err(unknown(flag)),
+        }
+        Ok(())
+    }
+
+    fn add_classic(&mut self, value: &Value) -> Result<(), Error> {
+        self.ports.push((Protocol::Classic, value.address(CLASSIC_PORT)?));
+        Ok(())
+    }
+}
+
+fn unknown(flag: &str) -> Error {
+    Error::Usage(format!("there is no option {}", flag.escape_debug()))
+}
+
+impl From<lexopt::Error> for Error {
+    fn from(error: lexopt::Error) -> Self {
+        Self::Usage(error.to_string())
+    }
+}

@@ -1,0 +1,43 @@
+//! What the relay needs from its process: signals, descriptors and a seed.
+
+use nix::sys::signal::{SigSet, Signal};
+use nix::sys::signalfd::{SfdFlags, SignalFd};
+use rustix::process::{Resource, getrlimit, setrlimit};
+use rustix::rand::{GetRandomFlags, getrandom};
+
+use crate::Error;
+
+/// The standard streams, epoll, the signals and the listeners, with some to spare.
+const OWN_DESCRIPTORS: usize = 16;
+
+/// Turns SIGINT and SIGTERM, for the calling thread, into a descriptor that becomes readable.
+pub(crate) fn stop_signals() -> Result<SignalFd, Error> {
+    let signals = SigSet::from_iter([Signal::SIGINT, Signal::SIGTERM]);
+    signals.thread_block()?;
+    Ok(SignalFd::with_flags(&signals, SfdFlags::SFD_NONBLOCK | SfdFlags::SFD_CLOEXEC)?)
+}
+
+/// Raises the limit on open files as far as `connections` need, or says that it cannot.
+pub(crate) fn allow_connections(connections: usize) -> Result<(), Error> {
+    let needed = (connections + OWN_DESCRIPTORS) as u64;
+    let mut limit = getrlimit(Resource::Nofile);
+    let allowed = limit.maximum.map_or(needed, |hard| hard.min(needed));
+    if limit.current.is_some_and(|soft| soft < allowed) {
+        limit.current = Some(allowed);
+        setrlimit(Resource::Nofile, limit)?;
+    }
+    if allowed < needed {
+        log::warn!(
+            "the hard limit of {allowed} open files is below the {needed} needed; \
+             raise it (ulimit -Hn, or LimitNOFILE in systemd), or lower --max-players"
+        );
+    }
+    Ok(())
+}
+
+pub(crate) fn random_seed() -> Result<[u8; 32], Error> {
+    let mut seed = [0; 32];
+    // getrandom(2) never fills a buffer this small in part.
+    getrandom(&mut seed, GetRandomFlags::empty())?;
+    Ok(seed)
+}

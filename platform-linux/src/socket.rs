@@ -1,0 +1,94 @@
+//! A player's socket: its options, and its place in epoll.
+
+use std::fmt;
+use std::os::fd::{BorrowedFd, OwnedFd};
+use std::time::Duration;
+
+use roomlet_core::ConnectionId;
+use rustix::event::epoll::{self, EventData, EventFlags};
+use rustix::io::{Errno, Result};
+use rustix::net::{self, RecvFlags, SendFlags, Shutdown, sockopt};
+
+/// Without this the kernel takes megabytes for a peer that does not read, and hides it from us.
+const UNSENT_BYTES: u32 = 16 << 10;
+const INPUT: EventFlags = EventFlags::IN.union(EventFlags::RDHUP).union(EventFlags::ET);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Keepalive {
+    pub idle: Duration,
+    pub interval: Duration,
+    pub probes: u32,
+}
+
+impl Keepalive {
+    /// Keeps the whole time within what `TCP_USER_TIMEOUT` can hold.
+    pub const MAX_PROBES: usize = 60;
+}
+
+impl Default for Keepalive {
+    fn default() -> Self {
+        Self { idle: Duration::from_secs(60), interval: Duration::from_secs(5), probes: 3 }
+    }
+}
+
+pub(crate) fn tune(fd: BorrowedFd, keepalive: &Keepalive) -> Result<()> {
+    sockopt::set_tcp_nodelay(fd, true)?;
+    sockopt::set_socket_keepalive(fd, true)?;
+    sockopt::set_tcp_keepidle(fd, keepalive.idle)?;
+    sockopt::set_tcp_keepintvl(fd, keepalive.interval)?;
+    sockopt::set_tcp_keepcnt(fd, keepalive.probes)?;
+    // Keepalive is silent while data is unacknowledged, which in a game is nearly always.
+    let patience = keepalive.idle + keepalive.interval * keepalive.probes;
+    sockopt::set_tcp_user_timeout(fd, patience.as_millis() as u32)?;
+    let limited = socket2::SockRef::from(&fd).set_tcp_notsent_lowat(UNSENT_BYTES);
+    limited.map_err(|error| Errno::from_io_error(&error).unwrap_or(Errno::INVAL))
+}
+
+pub(crate) struct Socket {
+    fd: OwnedFd,
+    pub id: ConnectionId,
+    /// Whether it is on the server's list of sockets with input to read.
+    pub listed: bool,
+    /// The end of input can share an edge with data, so from now on a short read proves nothing.
+    pub hung_up: bool,
+}
+
+impl Socket {
+    pub fn new(fd: OwnedFd, id: ConnectionId) -> Self {
+        Self { fd, id, listed: false, hung_up: false }
+    }
+
+    pub fn register(&self, epoll: &OwnedFd) -> Result<()> {
+        epoll::add(epoll, &self.fd, EventData::new_u64(self.id.to_bits()), INPUT)
+    }
+
+    /// Asking anew reports a socket that is writable already, so no edge can be missed.
+    pub fn watch_output(&self, epoll: &OwnedFd, watch: bool) -> Result<()> {
+        let flags = if watch { INPUT | EventFlags::OUT } else { INPUT };
+        epoll::modify(epoll, &self.fd, EventData::new_u64(self.id.to_bits()), flags)
+    }
+
+    pub fn read(&self, buffer: &mut [u8]) -> Result<usize> {
+        net::recv(&self.fd, buffer, RecvFlags::empty()).map(|(count, _)| count)
+    }
+
+    pub fn write(&self, bytes: &[u8]) -> Result<usize> {
+        match net::send(&self.fd, bytes, SendFlags::NOSIGNAL) {
+            Err(Errno::AGAIN) => Ok(0),
+            sent => sent,
+        }
+    }
+
+    pub fn shut_output(&self) -> Result<()> {
+        net::shutdown(&self.fd, Shutdown::Write)
+    }
+}
+
+/// An error in words. The standard library's own words for it would allocate.
+pub(crate) struct Cause(pub Errno);
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(nix::Error::from_raw(self.0.raw_os_error()).desc())
+    }
+}

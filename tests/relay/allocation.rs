@@ -1,0 +1,43 @@
+//! Runs the library in this process, where its allocations can be counted.
+
+use std::os::unix::thread::JoinHandleExt;
+use std::sync::mpsc::channel;
+
+use nix::sys::pthread::pthread_kill;
+use nix::sys::signal::Signal;
+use roomlet::{Options, Server};
+
+use crate::support::Player;
+
+#[test]
+fn nothing_is_allocated_after_start_up() {
+    let (sender, addresses) = channel();
+    let server = std::thread::spawn(move || {
+        roomlet::log_to_stderr();
+        let options = Options::parse(["--classic", "127.0.0.1:0", "--max-players", "12"]).unwrap();
+        let mut server = None;
+        let start_up =
+            allocation_counter::measure(|| server = Some(Server::start(options).unwrap()));
+        assert!(start_up.count_total > 0, "the counter sees nothing");
+        let server = server.unwrap();
+        sender.send(server.addresses().map(|(_, address)| address).collect::<Vec<_>>()).unwrap();
+        allocation_counter::measure(|| server.run().unwrap()).count_total
+    });
+    let classic = addresses.recv().unwrap()[0];
+
+    let [mut ann, mut forger, resetter, _stalled] =
+        [(); 4].map(|()| Player::join(classic, b"\xff\n"));
+    let _rest = [(); 8].map(|()| Player::join(classic, ""));
+    assert_eq!(Player::dial(classic).hear_until_closed(), []);
+    ann.wait_for_mates(9);
+    forger.send(&ann.game.update(b"forged"));
+    forger.hear_until_closed();
+    socket2::SockRef::from(&resetter.stream).set_linger(Some(Default::default())).unwrap();
+    drop(resetter);
+    // Nobody else reads, so all are cut off.
+    ann.send(&ann.game.update(&[0; 4000]).repeat(1000));
+    ann.wait_for_mates(0);
+
+    pthread_kill(server.as_pthread_t(), Signal::SIGTERM).unwrap();
+    assert_eq!(server.join().unwrap(), 0);
+}

@@ -1,0 +1,59 @@
+//! Memory and CPU, idle and under strain.
+
+use std::time::Duration;
+
+use roomlet_sim::classic::Heard;
+
+use crate::support::{Relay, wait_until};
+
+#[test]
+fn an_idle_relay_never_wakes_and_stays_under_four_mib() {
+    let relay = Relay::start(&[]);
+    let _players = relay.room::<10>();
+    wait_until("it sleeps", || relay.status("State").starts_with('S'));
+    // The kernel's own count of the time that it has run, in nanoseconds, and of its turns.
+    let schedule = || std::fs::read_to_string(relay.proc_path("schedstat")).unwrap();
+    let before = schedule();
+    // What is tested is that nothing happens, so there is no condition to wait for.
+    std::thread::sleep(Duration::from_secs(2));
+    assert_eq!(schedule(), before);
+    assert!(relay.peak_memory_kib() < 4 << 10, "{} KiB", relay.peak_memory_kib());
+}
+
+#[test]
+fn a_stalled_reader_never_delays_its_room() {
+    let mut relay = Relay::start(&[]);
+    let [stalled, mut others @ ..] = relay.room::<5>();
+    let ids = others.each_ref().map(|player| player.id());
+    let mut quits = 0;
+    // 19 MB pass the stalled reader. Each batch must arrive before the next is sent.
+    for batch in 0..500_u32 {
+        let speaker = batch as usize % others.len();
+        let bodies: Vec<_> =
+            (batch * 400..).take(400).map(|n| n.to_le_bytes().repeat(13)).collect();
+        others[speaker].send(
+            &bodies.iter().flat_map(|body| others[speaker].game.update(body)).collect::<Vec<_>>(),
+        );
+        for (_, hearer) in others.iter_mut().enumerate().filter(|(n, _)| *n != speaker) {
+            for body in &bodies {
+                let mut heard = hearer.hear();
+                if heard == Heard::Quit(stalled.id()) {
+                    (quits, heard) = (quits + 1, hearer.hear());
+                }
+                assert_eq!(heard, Heard::Update(ids[speaker].clone(), body.clone()));
+            }
+        }
+    }
+    assert_eq!(quits, others.len());
+    relay.wait_for_line("fell too far behind in reading");
+    assert!(relay.peak_memory_kib() < 16 << 10, "{} KiB", relay.peak_memory_kib());
+}
+
+#[test]
+fn a_stalled_reader_with_a_small_backlog_is_cut_off_by_time() {
+    let mut relay = Relay::start(&["--max-stall", "1s"]);
+    let [mut ann, stalled] = relay.room();
+    ann.send(&ann.game.update(&[0; 4000]).repeat(250));
+    assert_eq!(ann.hear(), Heard::Quit(stalled.id()));
+    relay.wait_for_line("stopped reading");
+}

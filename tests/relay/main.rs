@@ -1,0 +1,14 @@
+//! The built binary, on real sockets.
+//!
+//! Tests that need more than Rust are marked `ignore`; `scripts/test` provides for them and runs them.
+
+mod allocation;
+mod classic;
+mod command_line;
+mod dead_links;
+mod godot3;
+mod load;
+mod log;
+mod sockets;
+mod static_builds;
+mod support;

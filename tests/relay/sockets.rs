@@ -1,0 +1,133 @@
+//! What an edge-triggered server gets wrong.
+
+use std::io::Write;
+use std::net::Shutdown;
+
+use roomlet_sim::classic::Heard;
+
+use crate::support::{BINARY, Player, Relay, wait_until};
+
+fn under_limit(ulimit: &str) -> Relay {
+    let script = format!("ulimit {ulimit} && exec \"$0\" --classic 127.0.0.1:0 --max-players 100");
+    Relay::launch(&["sh", "-c", &script, BINARY])
+}
+
+/// The bytes that the kernel holds, unsent or unacknowledged, on the relay's side of a connection.
+fn kernel_send_queue(relay: &Relay, player: &Player) -> usize {
+    let ports = [relay.classic, player.stream.local_addr().unwrap()]
+        .map(|end| format!(":{:04X}", end.port()));
+    let table = std::fs::read_to_string(relay.proc_path("net/tcp")).unwrap();
+    let mut rows = table.lines().map(|row| row.split_whitespace().collect::<Vec<_>>());
+    let row = rows.find(|row| row[1].ends_with(&ports[0]) && row[2].ends_with(&ports[1])).unwrap();
+    usize::from_str_radix(&row[4][..8], 16).unwrap()
+}
+
+#[test]
+fn the_kernel_holds_little_for_a_slow_reader_and_the_leftovers_follow_in_order() {
+    let relay = Relay::start(&[]);
+    let [ann, mut prompt, mut slow] = relay.room();
+    let update = |n: u32| n.to_le_bytes().repeat(250);
+    for n in 0..1500 {
+        ann.update(&update(n));
+        assert_eq!(prompt.hear(), Heard::Update(ann.id(), update(n)));
+    }
+    let held = kernel_send_queue(&relay, &slow);
+    assert!((1..128 << 10).contains(&held), "the kernel holds {held} bytes");
+    for n in 0..1500 {
+        assert_eq!(slow.hear(), Heard::Update(ann.id(), update(n)));
+    }
+}
+
+#[test]
+fn a_newcomer_who_found_no_descriptor_is_accepted_when_one_is_free() {
+    let mut relay = under_limit("-n 20");
+    relay.wait_for_line("the hard limit of 20 open files is below");
+    let mut players: Vec<_> = (relay.descriptors()..20).map(|_| relay.join("")).collect();
+    let mut waiting = Player::dial(relay.classic);
+    relay.wait_for_line("newcomers must wait: Too many open files");
+    players.pop();
+    assert_eq!(waiting.hear(), Heard::Id);
+}
+
+#[test]
+fn a_low_soft_limit_on_descriptors_is_raised() {
+    let relay = under_limit("-Sn 20");
+    let players: Vec<_> = (0..100).map(|_| relay.join("")).collect();
+    assert!(relay.descriptors() > players.len());
+}
+
+#[test]
+fn data_that_shares_an_edge_with_the_end_of_input_is_relayed_before_the_quit() {
+    let relay = Relay::start(&[]);
+    let [ann, mut bob] = relay.room();
+    relay.while_stopped(|| {
+        ann.update(b"last words");
+        ann.stream.shutdown(Shutdown::Write).unwrap();
+    });
+    assert_eq!(bob.hear(), Heard::Update(ann.id(), b"last words".into()));
+    assert_eq!(bob.hear(), Heard::Quit(ann.id()));
+}
+
+#[test]
+fn input_beyond_the_read_budget_needs_no_new_edge_and_waits_its_turn() {
+    let relay = Relay::start(&[]);
+    let [loud, quiet, mut ann] = relay.room();
+    // Over one read of 64 KiB, and under what a new socket's receive buffer takes.
+    let burst = 20;
+    relay.while_stopped(|| {
+        loud.send(&loud.game.update(&[0; 3500]).repeat(burst));
+        quiet.update(b"quiet");
+    });
+    let heard: Vec<_> = (0..=burst).map(|_| ann.hear()).collect();
+    let turn = heard.iter().position(|heard| *heard == Heard::Update(quiet.id(), b"quiet".into()));
+    assert!(turn.unwrap() < burst, "the quiet player waited for the whole burst");
+}
+
+#[test]
+fn more_newcomers_than_one_round_accepts_need_no_new_edge() {
+    let relay = Relay::start(&[]);
+    let mut players: Vec<_> =
+        relay.while_stopped(|| (0..120).map(|_| Player::dial(relay.classic)).collect());
+    players.iter_mut().for_each(|player| assert_eq!(player.hear(), Heard::Id));
+}
+
+#[test]
+fn a_refused_peer_with_unread_input_gets_its_output_and_no_reset() {
+    let relay = Relay::start(&[]);
+    let descriptors = relay.descriptors();
+    let mut bad = Player::dial(relay.classic);
+    let cert = bad.game.cert();
+    bad.stream.write_all(&[cert, vec![0xEE; 8 << 20]].concat()).expect("no reset while it writes");
+    assert_eq!(bad.hear_until_closed(), [Heard::Id, Heard::Roster]);
+    // It never hangs up, so the deadline closes it.
+    wait_until("its socket is closed", || relay.descriptors() == descriptors);
+}
+
+#[test]
+fn events_for_a_closed_connection_never_reach_the_one_that_takes_its_slot() {
+    let relay = Relay::start(&["--classic-room-size", "100"]);
+    let mut ann = relay.join("Ann");
+    let mut old: Vec<Player> = Vec::new();
+    for _ in 0..10 {
+        let mut new: Vec<_> = relay.while_stopped(|| {
+            for player in old.drain(..) {
+                player.send(&[0xEE; 100]);
+                socket2::SockRef::from(&player.stream)
+                    .set_linger(Some(Default::default()))
+                    .unwrap();
+            }
+            (0..20).map(|_| Player::dial(relay.classic)).collect()
+        });
+        for player in &mut new {
+            assert_eq!(player.hear(), Heard::Id);
+            player.ask_for_roster();
+            player.say_ready("");
+        }
+        let mut ids: Vec<_> = new.iter().map(Player::id).collect();
+        ids.sort();
+        while !ann.game.view.keys().eq(&ids) {
+            ann.hear();
+        }
+        old = new;
+    }
+}

@@ -1,0 +1,41 @@
+//! The binaries that `scripts/build-static` leaves in `dist/`.
+
+use roomlet_sim::classic::Heard;
+
+use crate::support::{Relay, in_repository};
+
+fn binary(architecture: &str) -> String {
+    in_repository(&format!("dist/roomlet-{architecture}"))
+}
+
+fn exchange(command: &[&str]) -> Relay {
+    let relay = Relay::launch(&[command, &["--classic", "127.0.0.1:0"]].concat());
+    let [ann, mut bob] = relay.room();
+    ann.assert_reaches(&mut bob);
+    let id = ann.id();
+    drop(ann);
+    assert_eq!(bob.hear(), Heard::Quit(id));
+    relay
+}
+
+#[test]
+#[ignore = "needs dist/ and qemu-user; scripts/test runs it"]
+fn the_aarch64_binary_is_small_and_relays() {
+    let size = std::fs::metadata(binary("aarch64")).unwrap().len();
+    assert!(size < 300_000, "{size} bytes");
+    exchange(&["qemu-aarch64", &binary("aarch64")]);
+}
+
+#[test]
+#[ignore = "needs dist/ and qemu-user; scripts/test runs it"]
+fn the_armv7_binary_relays() {
+    exchange(&["qemu-arm", &binary("armv7")]);
+}
+
+#[test]
+#[ignore = "needs dist/; scripts/test runs it"]
+fn the_x86_64_binary_relays_with_no_shared_library() {
+    let relay = exchange(&[&binary("x86_64")]);
+    let maps = std::fs::read_to_string(relay.proc_path("maps")).unwrap();
+    assert!(!maps.contains(".so"), "{maps}");
+}

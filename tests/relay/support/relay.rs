@@ -1,0 +1,55 @@
+use std::net::SocketAddr;
+use std::ops::{Deref, DerefMut};
+use std::process::Command;
+
+use super::{Player, Process};
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_roomlet");
+
+/// A running relay.
+pub struct Relay {
+    process: Process,
+    pub classic: SocketAddr,
+}
+
+impl Relay {
+    /// Starts the built binary on a free loopback port.
+    pub fn start(flags: &[&str]) -> Self {
+        Self::launch(&[&[BINARY, "--classic", "127.0.0.1:0"], flags].concat())
+    }
+
+    /// Runs a command line that starts a relay, and waits until it listens.
+    pub fn launch(words: &[&str]) -> Self {
+        let mut command = Command::new(words[0]);
+        command.args(&words[1..]);
+        let mut process = Process::spawn(command);
+        let line = process.wait_for_line("listening for classic players on ");
+        let classic = line.rsplit(' ').next().unwrap().parse().unwrap();
+        Self { process, classic }
+    }
+
+    pub fn join(&self, name: &str) -> Player {
+        Player::join(self.classic, name)
+    }
+
+    /// Players who have each heard all the others join.
+    pub fn room<const N: usize>(&self) -> [Player; N] {
+        let mut players = std::array::from_fn(|n| self.join(&format!("p{n}")));
+        players.iter_mut().for_each(|player| player.wait_for_mates(N - 1));
+        players
+    }
+}
+
+impl Deref for Relay {
+    type Target = Process;
+
+    fn deref(&self) -> &Process {
+        &self.process
+    }
+}
+
+impl DerefMut for Relay {
+    fn deref_mut(&mut self) -> &mut Process {
+        &mut self.process
+    }
+}

@@ -1,0 +1,27 @@
+//! The real core on virtual time and a simulated network, with clients that check what they get.
+//!
+//! A scenario takes its choices from a string of bytes, so that a seeded test and a fuzzer can run
+//! the same one. A broken promise is a panic.
+
+pub mod classic;
+mod network;
+
+pub use network::{Link, Memory, Network};
+
+/// Runs `scenario` on `bytes` random bytes for each seed, and names the seed that fails.
+pub fn for_seeds(seeds: std::ops::Range<u64>, bytes: usize, scenario: impl Fn(&[u8])) {
+    struct NameOnPanic(u64);
+    impl Drop for NameOnPanic {
+        fn drop(&mut self) {
+            if std::thread::panicking() {
+                eprintln!("failed with seed {}", self.0);
+            }
+        }
+    }
+    for seed in seeds {
+        let _name = NameOnPanic(seed);
+        let mut choices = vec![0; bytes];
+        fastrand::Rng::with_seed(seed).fill(&mut choices);
+        scenario(&choices);
+    }
+}

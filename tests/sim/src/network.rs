@@ -1,0 +1,144 @@
+//! A host made of vectors. It checks the core's side of the host contract as it goes.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use roomlet_core::{Action, ConnectionId, Limits, Protocol, Relay, Stats, Storage};
+
+pub type Memory = Storage<48, 4096, 8192>;
+
+/// One simulated socket.
+pub struct Link {
+    pub id: Option<ConnectionId>,
+    /// Bytes that the relay wrote and the client has not taken.
+    pub received: Vec<u8>,
+    /// How many more bytes the socket takes.
+    window: usize,
+    blocked: bool,
+    /// Whether the client would see the end of the stream.
+    pub ended: bool,
+    pub closed: bool,
+}
+
+pub struct Network<'a> {
+    pub relay: Relay<'a>,
+    pub now: Duration,
+    pub links: Vec<Link>,
+    pub write_buffer: Vec<u8>,
+}
+
+impl<'a> Network<'a> {
+    pub fn new(memory: &'a mut Memory, limits: Limits) -> Self {
+        Self {
+            relay: Relay::new(memory, limits, [1; 32]),
+            now: Duration::ZERO,
+            links: Vec::new(),
+            write_buffer: vec![0; 16 << 10],
+        }
+    }
+
+    pub fn connect(&mut self, protocol: Protocol) -> usize {
+        let link = self.links.len();
+        let id = self.relay.handle_connect(protocol, ([127, 0, 0, 1], link as u16).into());
+        self.links.push(Link {
+            id,
+            received: Vec::new(),
+            window: usize::MAX,
+            blocked: false,
+            ended: id.is_none(),
+            closed: id.is_none(),
+        });
+        self.flush();
+        link
+    }
+
+    pub fn send(&mut self, link: usize, bytes: &[u8]) {
+        self.call(link, |relay, id| relay.handle_input(id, &mut bytes.to_vec()));
+    }
+
+    pub fn hang_up(&mut self, link: usize) {
+        self.call(link, |relay, id| relay.handle_end_of_input(id));
+    }
+
+    pub fn reset(&mut self, link: usize) {
+        self.call(link, |relay, id| relay.handle_error(id, &"reset"));
+    }
+
+    pub fn set_window(&mut self, link: usize, bytes: usize) {
+        self.links[link].window = bytes;
+        self.flush();
+    }
+
+    pub fn take(&mut self, link: usize) -> Vec<u8> {
+        std::mem::take(&mut self.links[link].received)
+    }
+
+    /// Lets time pass, waking the relay only when it asked to be woken.
+    pub fn wait(&mut self, time: Duration) {
+        let end = self.now + time;
+        while self.now < end {
+            let deadline = self.relay.poll_deadline();
+            assert!(deadline.is_none_or(|deadline| deadline > self.now), "the host would spin");
+            self.now = deadline.map_or(end, |deadline| deadline.min(end));
+            self.relay.handle_time(self.now);
+            self.flush();
+        }
+    }
+
+    /// Ends every connection, and checks that the relay is left as it began.
+    pub fn assert_winds_down(mut self) {
+        for link in 0..self.links.len() {
+            self.hang_up(link);
+        }
+        self.wait(Duration::from_secs(3600));
+        assert!(self.links.iter().all(|link| link.closed), "a socket was never closed");
+        assert_eq!(self.relay.stats(), Stats::default());
+        assert_eq!(self.relay.poll_deadline(), None);
+    }
+
+    /// Closed links keep their id, so these calls also try stale ones.
+    fn call(&mut self, link: usize, call: impl FnOnce(&mut Relay, ConnectionId)) {
+        if let Some(id) = self.links[link].id {
+            call(&mut self.relay, id);
+            self.flush();
+        }
+    }
+
+    fn flush(&mut self) {
+        loop {
+            self.run_round();
+            let mut woke = false;
+            for link in self.links.iter_mut().filter(|link| link.blocked && link.window > 0) {
+                (link.blocked, woke) = (false, true);
+                self.relay.handle_writable(link.id.unwrap());
+            }
+            if !woke {
+                return;
+            }
+        }
+    }
+
+    fn run_round(&mut self) {
+        let mut written = HashSet::new();
+        while let Some(action) = self.relay.poll_action() {
+            let (Action::Write(id) | Action::Shutdown(id) | Action::Close(id)) = action;
+            let link = self.links.iter_mut().rfind(|link| link.id == Some(id)).unwrap();
+            assert!(!link.closed, "{action:?} after the close");
+            match action {
+                Action::Write(_) => {
+                    assert!(!link.ended && !link.blocked, "a write that the socket cannot take");
+                    assert!(written.insert(id), "two writes in one round");
+                    link.blocked = self.relay.write_output(id, &mut self.write_buffer, |bytes| {
+                        let count = bytes.len().min(link.window);
+                        link.window -= count;
+                        link.received.extend(&bytes[..count]);
+                        count
+                    });
+                }
+                Action::Shutdown(_) => link.ended = true,
+                Action::Close(_) => (link.ended, link.closed) = (true, true),
+            }
+        }
+        assert!(self.relay.stats().pool_bytes <= self.relay.limits().pool_bytes);
+    }
+}
