@@ -1,0 +1,15 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  { ignores: ["**/target/", "dist/", "clients/js/types/", "platform-linux/demo/roomlet"] },
+  js.configs.recommended,
+  {
+    languageOptions: { globals: globals.browser },
+    rules: { eqeqeq: ["error", "smart"], "no-var": "error", "prefer-const": "error" },
+  },
+  {
+    files: ["clients/js/src/node-socket.js", "clients/js/test/**", "tests/**"],
+    languageOptions: { globals: globals.node },
+  },
+];
