@@ -1,0 +1,258 @@
+import { Emitter, emit } from "./emitter.js";
+import { RoomletError, errorFrom } from "./error.js";
+import { Mirror } from "./mirror.js";
+import { Session } from "./session.js";
+import { loadDial, socketUrl } from "./socket.js";
+import { claimSlot, deviceId } from "./storage.js";
+import { CONTROL, encode } from "./wire.js";
+
+/** @import { Listing, Properties, RoomOptions } from "./types.js" */
+/** @import { Room } from "./room.js" */
+
+/**
+ * @typedef {object} ConnectOptions
+ * @property {string} game Players of different games or versions never meet.
+ * @property {string} [version]
+ * @property {string} [name]
+ * @property {Properties} [properties]
+ * @property {string} [device] What a kick can bar.
+ * @property {import("./storage.js").Store | null} [storage] Keeps the seat across a reload.
+ * @property {number} [timeoutMs] The time that connecting may take, 10,000 by default.
+ */
+
+/**
+ * Connects to a relay.
+ * @param {string | URL} address @param {ConnectOptions} options @returns {Promise<Client>}
+ */
+export async function connect(address, options) {
+  const url = socketUrl(address);
+  const dial = await loadDial();
+  return new Promise((resolve, reject) => new Client(dial, url, { ...options }, resolve, reject));
+}
+
+/** Text that looks the same must compare the same. @param {any} text */
+const normal = (text, form = "NFC") => (typeof text === "string" ? text.normalize(form) : text);
+
+/**
+ * A player's connection.
+ * @extends {Emitter<{ reconnecting: [], reconnected: [], close: [error: RoomletError | null] }>}
+ */
+export class Client extends Emitter {
+  #session;
+  #slot;
+  #name;
+  /** @type {Mirror | null} */
+  #mirror = null;
+  /** @type {((room: Room) => void) | null} Takes the room, once its snapshot is whole. */
+  #onEntered = null;
+  /** @type {(() => void)[] | null} Input that waits until the game could listen. */
+  #held = [];
+  /** @type {Map<number, { ok(answer: any): void, fail(error: Error): void, rooms: Listing[] }>} */
+  #requests = new Map();
+  #number = 0;
+  /** @type {((error: RoomletError) => void) | null} */
+  #failConnect;
+  #closed = false;
+
+  /**
+   * Use `connect`.
+   * @param {import("./socket.js").Dial} dial @param {string} url @param {ConnectOptions} options
+   * @param {(client: Client) => void} resolve @param {(error: RoomletError) => void} reject
+   */
+  constructor(dial, url, options, resolve, reject) {
+    super();
+    const { game, version, name, properties, device = deviceId(), timeoutMs = 10_000 } = options;
+    this.#name = String(name ?? "").trim();
+    this.#slot = claimSlot(JSON.stringify([url, game, version]), options.storage);
+    const late = new RoomletError("connect_timeout", `${url} did not answer in ${timeoutMs} ms.`);
+    const timer = setTimeout(() => this.#end(late), Math.min(timeoutMs, 2 ** 31 - 1));
+    this.#failConnect = (error) => (clearTimeout(timer), reject(error));
+    const connected = () => {
+      clearTimeout(timer);
+      this.#failConnect = null;
+      resolve(this);
+    };
+
+    /** @type {boolean | undefined} */
+    let inRoom;
+    let clockSet = false;
+    const hello = { game, version, name, properties, device };
+    this.#session = new Session(dial, url, hello, {
+      welcome: (welcome) => {
+        this.#slot.save(welcome.token);
+        inRoom ??= welcome.inRoom;
+      },
+      pong: () => {
+        if (clockSet) return;
+        clockSet = true;
+        if (inRoom) {
+          this.#onEntered = connected;
+          this.#release();
+        } else {
+          connected();
+          this.#hold([]);
+        }
+      },
+      frame: (frame) => this.#run(() => this.#receive(frame)),
+      status: (status) => this.#run(() => emit(this, status)),
+      end: (error) => (this.#failConnect ? this.#end(error) : this.#run(() => this.#end(error))),
+    });
+    try {
+      this.#session.open(this.#slot.token);
+    } catch (error) {
+      this.#end(new RoomletError("connect_failed", `Could not connect to ${url} (${error}).`));
+    }
+  }
+
+  /** @returns {Room | null} */
+  get room() {
+    return this.#mirror?.live ? this.#mirror.room : null;
+  }
+
+  get name() {
+    return this.room?.players.get(this.room.me)?.name ?? this.#name;
+  }
+
+  get limits() {
+    return this.#session.limits;
+  }
+
+  /** The round-trip time, in ms. */
+  get rtt() {
+    return this.#session.clock.rtt;
+  }
+
+  /** The clock that all players share, in ms. It never runs backwards. */
+  now() {
+    return this.#session.clock.now();
+  }
+
+  /** @param {{ name?: string, properties?: Properties }} changes */
+  async update({ name, properties }) {
+    await this.#request("update_player", { name, properties });
+    this.#name = name?.trim() ?? this.#name;
+  }
+
+  /** @param {RoomOptions} [options] */
+  create(options) {
+    return this.#enter("create", options);
+  }
+
+  /** @param {string} code @param {{ password?: string }} [options] */
+  join(code, options) {
+    return this.#enter("join", { ...options, code: normal(code, "NFKC") });
+  }
+
+  /** @param {string} name @param {RoomOptions} [options] */
+  joinOrCreate(name, options) {
+    return this.#enter("join_or_create", { ...options, name: normal(name) });
+  }
+
+  /** @param {RoomOptions} [options] */
+  quickMatch(options) {
+    return this.#enter("quick_match", options);
+  }
+
+  /**
+   * Lists a page of public rooms. For the next page, pass `next` as `after`.
+   * @param {{ properties?: Properties, after?: number | null, limit?: number }} [options]
+   * @returns {Promise<{ rooms: Listing[], next: number | null }>}
+   */
+  list(options) {
+    return this.#request("list", options);
+  }
+
+  /** Gives up the seat and disconnects. */
+  close() {
+    this.#session.quit();
+    this.#end(null);
+  }
+
+  /** @param {string} type @param {object} [fields] @returns {Promise<Room>} */
+  #enter(type, fields) {
+    return this.#request(type, fields, true);
+  }
+
+  /** @param {string} type @param {any} [fields] @returns {Promise<any>} */
+  #request(type, fields, enters = false) {
+    return new Promise((resolve, fail) => {
+      if (this.#closed) throw new RoomletError("closed", "The connection is closed.");
+      const channel = (this.#number % 0xffff) + 1;
+      if (this.#requests.has(channel)) throw new RoomletError("queue_full", "Too many requests.");
+      const json = JSON.stringify({ ...fields, type, password: normal(fields?.password) });
+      this.#session.send(encode(CONTROL, { channel }, json));
+      this.#number = channel;
+      /** @param {unknown} answer */
+      const done = (answer) => (this.#requests.delete(channel), resolve(answer));
+      const ok = enters ? () => (this.#onEntered = done) : done;
+      this.#requests.set(channel, { ok, fail, rooms: [] });
+    });
+  }
+
+  /** @param {import("./wire.js").Frame} frame */
+  #receive(frame) {
+    const { json, channel } = frame;
+    if (json && channel) {
+      const request = this.#requests.get(channel);
+      const { type, ...listing } = json;
+      if (type === "listing") request?.rooms.push(listing);
+      if (type === "ok") request?.ok({ rooms: request.rooms, next: json.next ?? null });
+      if (type === "error") {
+        request?.fail(errorFrom(json));
+        this.#requests.delete(channel);
+      }
+    } else if (json?.type === "entered") {
+      this.#mirror = new Mirror(json, this.#session, (type, fields) => this.#request(type, fields));
+    } else {
+      if (json?.type === "left") this.#name = this.name;
+      this.#mirror?.receive(frame);
+    }
+
+    const mirror = this.#mirror;
+    if (!mirror?.synced || !this.#onEntered) return;
+    const announce = mirror.open();
+    this.#onEntered(mirror.room);
+    this.#onEntered = null;
+    this.#hold([announce, ...mirror.early.splice(0).map((frame) => () => this.#receive(frame))]);
+  }
+
+  /** @param {() => void} step */
+  #run(step) {
+    if (this.#held) this.#held.push(step);
+    else if (!this.#closed) step();
+  }
+
+  /**
+   * Holds input for one task, in which the code after an `await` adds its listeners.
+   * A timer would do, but hidden tabs delay those.
+   * @param {(() => void)[]} steps
+   */
+  #hold(steps) {
+    this.#held = steps.concat(this.#held ?? []);
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => (port1.close(), this.#release());
+    port2.postMessage(0);
+  }
+
+  #release() {
+    const steps = this.#held ?? [];
+    this.#held = null;
+    for (const step of steps) this.#run(step);
+  }
+
+  /** @param {RoomletError | null} error */
+  #end(error) {
+    if (this.#closed) return;
+    this.#closed = true;
+    this.#name = this.name;
+    this.#session.hangUp();
+    // After a failed connect the seat may still be held, for the next try.
+    this.#slot.release(!this.#failConnect);
+    const cause = error ?? new RoomletError("quit", "You closed the connection.");
+    this.#failConnect?.(cause);
+    for (const { fail } of this.#requests.values()) fail(cause);
+    this.#requests.clear();
+    this.#mirror?.end(cause);
+    emit(this, "close", error);
+  }
+}

@@ -1,0 +1,14 @@
+/** A refusal or a lost connection. `code` is stable, and `message` is a sentence for people. */
+export class RoomletError extends Error {
+  /** @param {string} code @param {string} message @param {string} [field] */
+  constructor(code, message, field) {
+    super(message || code);
+    this.name = "RoomletError";
+    this.code = code;
+    /** The option at fault, if it is one. */
+    this.field = field;
+  }
+}
+
+/** @param {{ code: string, message: string, field?: string }} json */
+export const errorFrom = (json) => new RoomletError(json.code, json.message, json.field);

@@ -1,0 +1,10 @@
+export { connect } from "./client.js";
+export { RoomletError } from "./error.js";
+export { Smoother } from "./smoother.js";
+
+/** @typedef {import("./client.js").Client} Client */
+/** @typedef {import("./client.js").ConnectOptions} ConnectOptions */
+/** @typedef {import("./room.js").Room} Room */
+/** @typedef {import("./types.js").Listing} Listing */
+/** @typedef {import("./types.js").Player} Player */
+/** @typedef {import("./types.js").RoomOptions} RoomOptions */

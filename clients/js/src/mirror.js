@@ -1,0 +1,136 @@
+import { emit } from "./emitter.js";
+import { errorFrom } from "./error.js";
+import { Room } from "./room.js";
+import { DELETE, EVENT, HOST, STATE, UNRELIABLE } from "./wire.js";
+
+/** @import { Frame } from "./wire.js" */
+
+const FIELDS = `code name status startedAt maxPlayers private locked hasPassword joinAfterStart
+  hostMigration hostGraceMs properties`.split(/\s+/);
+
+/** Keeps a Room in step with the relay, and tells its listeners. */
+export class Mirror {
+  synced = false;
+  /** Whether the game has the room, and is still in it. */
+  live = false;
+  /** @type {Promise<unknown> | null} */
+  leaving = null;
+  #opened = false;
+  /** @type {Frame[]} What came before the game had the room, and is no part of the snapshot. */
+  early = [];
+  /** @type {Set<number>} Room keys that we wrote as host. An older value may be on its way. */
+  written = new Set();
+
+  /**
+   * @param {any} entered @param {import("./session.js").Session} session
+   * @param {(type: string, fields?: object) => Promise<unknown>} request
+   */
+  constructor(entered, session, request) {
+    this.session = session;
+    this.request = request;
+    /** @type {Room} */
+    this.room = Object.assign(new Room(this), { me: entered.me, host: entered.host });
+    this.#settings(entered);
+  }
+
+  /** Hands the room to the game. Returns a function that emits the snapshot's State. */
+  open() {
+    this.live = this.#opened = true;
+    const owners = [{ id: HOST, state: this.room.state }, ...this.room.players.values()];
+    const snapshot = owners.map(({ id, state }) => ({ id, state, entries: [...state] }));
+    return () => {
+      for (const { id, state, entries } of snapshot) {
+        for (const [key, bytes] of entries) {
+          if (this.live && state.get(key) === bytes) this.#emitState(id, key, bytes);
+        }
+      }
+    };
+  }
+
+  /** @param {Frame} frame */
+  receive(frame) {
+    const { kind, mode, channel, peer, body, json } = frame;
+    const isState = kind === STATE || kind === DELETE;
+    if (!this.#opened) {
+      if (json?.type === "synced" || json?.type === "left") this.synced = true;
+      if (this.synced || !(isState || json?.type === "join")) return void this.early.push(frame);
+    } else if (!this.live) {
+      return;
+    }
+    if (isState) this.#state(mode ? HOST : peer, channel, kind === STATE ? body : null);
+    else if (kind === EVENT || kind === UNRELIABLE) emit(this.room, "event", body, peer, channel);
+    else if (json) this.#notice(json);
+  }
+
+  /** @param {Error} error */
+  end(error) {
+    if (!this.live) return;
+    this.live = false;
+    this.session.keepPace();
+    emit(this.room, "left", error);
+  }
+
+  /** @param {number} owner @param {number} key @param {Uint8Array | null} bytes */
+  #state(owner, key, bytes) {
+    const state = owner === HOST ? this.room.state : this.room.players.get(owner)?.state;
+    if (!state || (owner === HOST && this.written.has(key))) return;
+    if (bytes) state.set(key, bytes);
+    else state.delete(key);
+    this.#emitState(owner, key, bytes);
+  }
+
+  /** @param {number} owner @param {number} key @param {Uint8Array | null} bytes */
+  #emitState(owner, key, bytes) {
+    if (owner === HOST) emit(this.room, "roomState", key, bytes);
+    else emit(this.room, "state", key, bytes, owner);
+  }
+
+  /** @param {any} json */
+  #settings(json) {
+    for (const field of FIELDS) Object.assign(this.room, { [field]: json[field] ?? null });
+    this.session.keepPace(json.hostGraceMs);
+  }
+
+  /** @param {any} json */
+  #notice(json) {
+    const { room } = this;
+    const { type, id, name, team, ready, away, properties } = json;
+    const player = room.players.get(id);
+    switch (type) {
+      case "join":
+      case "player": {
+        const fields = { id, name, team, ready, away, properties };
+        room.players.set(id, Object.assign(player ?? { state: new Map() }, fields));
+        return emit(room, type, id);
+      }
+      case "away":
+      case "back":
+        if (player) player.away = type === "away";
+        return player && emit(room, type, id);
+      case "leave":
+        return room.players.delete(id) && emit(room, type, id, json.code, player);
+      case "host":
+        room.host = id;
+        this.written.clear();
+        return emit(room, type, id);
+      case "room":
+        this.#settings(json);
+        return emit(room, type);
+      case "start":
+        room.status = "started";
+        room.startedAt = json.startedAt;
+        return emit(room, type);
+      case "finish":
+        room.status = "waiting";
+        room.startedAt = null;
+        for (const player of room.players.values()) player.ready = false;
+        return emit(room, type);
+      case "left":
+        return this.end(errorFrom(json));
+      case "error":
+        // The true value of a refused key comes next.
+        this.written.clear();
+        return emit(room, type, errorFrom(json)) || console.error(errorFrom(json));
+    }
+  }
+}

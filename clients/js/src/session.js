@@ -1,0 +1,219 @@
+import { Clock } from "./clock.js";
+import { RoomletError, errorFrom } from "./error.js";
+import { Outbox, WINDOW_BYTES } from "./outbox.js";
+import * as wire from "./wire.js";
+
+const PING_MS = 2000;
+/** Three lost pings at the usual rate. */
+const SILENCE_MS = 6000;
+/** Short enough for several tries within a seat's hold. */
+const ATTEMPT_MS = 5000;
+const [FIRST_RETRY_MS, LAST_RETRY_MS] = [25, 2000];
+const [ACK_FRAMES, ACK_BYTES] = [32, 16384];
+/** The closes after which the seat is held for us. */
+const DROPS = ["disconnected", "timeout", "stalled"];
+
+/**
+ * @typedef {object} Owner
+ * @property {(welcome: { token: string, inRoom: boolean }) => void} welcome
+ * @property {() => void} pong
+ * @property {(frame: wire.Frame) => void} frame
+ * @property {(status: "reconnecting" | "reconnected") => void} status
+ * @property {(error: RoomletError) => void} end
+ */
+
+/** One stream of frames in each direction, over as many sockets as it takes. */
+export class Session {
+  clock = new Clock();
+  limits = /** @type {import("./types.js").Limits} */ ({});
+  #outbox = new Outbox();
+  #dial;
+  #url;
+  #hello;
+  #owner;
+  /** @type {import("./socket.js").Socket | null} */
+  #socket = null;
+  #online = false;
+  #token = "";
+  #received = 0;
+  #unackedFrames = 0;
+  #unackedBytes = 0;
+  #pingMs = PING_MS;
+  #silentMs = 0;
+  #retryMs = 0;
+  #giveUpAt = 0;
+  #lastTry = false;
+  /** @type {any} The heartbeat while online; otherwise the next try, or its time limit. */
+  #timer;
+
+  /**
+   * @param {import("./socket.js").Dial} dial @param {string} url
+   * @param {object} hello @param {Owner} owner
+   */
+  constructor(dial, url, hello, owner) {
+    this.#dial = dial;
+    this.#url = url;
+    this.#hello = hello;
+    this.#owner = owner;
+  }
+
+  /** @param {string} [savedToken] That of an earlier page. */
+  open(savedToken) {
+    const resume = this.#token ? { token: this.#token, received: this.#received } : {};
+    const hello = { type: "hello", protocol: 1, ...this.#hello, token: savedToken, ...resume };
+    const frame = wire.encode(wire.SESSION, {}, JSON.stringify(hello));
+    const reader = new wire.Reader();
+    if (this.#token) {
+      this.#lastTry = performance.now() >= this.#giveUpAt;
+      this.#timer = setTimeout(() => this.#drop("no answer"), ATTEMPT_MS);
+    }
+    const socket = this.#dial(this.#url, {
+      open: () => socket.send(frame),
+      close: (reason) => socket === this.#socket && this.#drop(reason),
+      data: (chunk) => {
+        if (socket !== this.#socket) return;
+        this.#silentMs = 0;
+        try {
+          for (const frame of reader.read(chunk)) {
+            this.#receive(frame, Boolean(savedToken));
+            if (socket !== this.#socket) return;
+          }
+        } catch (error) {
+          this.#end(new RoomletError("bad_frame", `The relay broke the protocol (${error}).`));
+        }
+      },
+    });
+    this.#socket = socket;
+  }
+
+  /** @param {Uint8Array<ArrayBuffer>} frame @param {string} [stateKey] */
+  send(frame, stateKey) {
+    const limit = frame[0] === wire.CONTROL ? this.limits.controlBytes : this.limits.bodyBytes;
+    const bytes = frame.length - wire.HEADER_BYTES;
+    if (bytes > limit) {
+      throw new RoomletError("too_large", `The message has ${bytes} bytes; the limit is ${limit}.`);
+    }
+    const socket = this.#online ? this.#socket : null;
+    if (frame[0] !== wire.UNRELIABLE) {
+      this.#outbox.add(frame, stateKey);
+      if (socket) this.#outbox.flush(socket);
+    } else if (socket && socket.bufferedAmount < WINDOW_BYTES) {
+      socket.send(frame);
+    }
+  }
+
+  /** Pings often enough not to look frozen to a room with this grace. */
+  keepPace(hostGraceMs = Infinity) {
+    this.#pingMs = Math.min(PING_MS, hostGraceMs / 3);
+    if (!this.#online) return;
+    clearInterval(this.#timer);
+    this.#timer = setInterval(() => {
+      // Counted in ticks, since time for which the page was frozen is not the link's fault.
+      this.#silentMs += this.#pingMs;
+      if (this.#silentMs > SILENCE_MS) this.#drop("no answer");
+      else this.#ping();
+    }, this.#pingMs);
+  }
+
+  /** Gives up the seat, after all that was sent. */
+  quit() {
+    if (this.#online && this.#socket) {
+      this.#outbox.flush(this.#socket, Infinity);
+      this.#socket.send(wire.encode(wire.SESSION, {}, '{"type":"bye"}'));
+    }
+    this.hangUp();
+  }
+
+  hangUp() {
+    clearTimeout(this.#timer);
+    globalThis.document?.removeEventListener("visibilitychange", this.#ping);
+    const socket = this.#socket;
+    this.#socket = null;
+    this.#online = false;
+    socket?.close();
+  }
+
+  /** @param {wire.Frame} frame @param {boolean} reloaded */
+  #receive(frame, reloaded) {
+    const { kind, json } = frame;
+    if (kind === wire.SESSION) {
+      if (json.type === "welcome") this.#welcome(json);
+      if (json.type !== "close") return;
+      if (DROPS.includes(json.code)) return this.#drop(json.code);
+      const stale = ["resume_failed", "bad_field", "too_long"].includes(json.code);
+      if (this.#token || !reloaded || !stale) return this.#end(errorFrom(json));
+      this.hangUp();
+      this.open();
+    } else if (kind === wire.ACK) {
+      this.#outbox.acknowledge(frame.peer);
+      if (this.#socket) this.#outbox.flush(this.#socket);
+    } else if (kind === wire.PONG) {
+      this.clock.add(frame);
+      this.#owner.pong();
+    } else {
+      if (kind === wire.CONTROL || kind === wire.EVENT || kind === wire.DELETE) {
+        this.#received = (this.#received + 1) >>> 0;
+        this.#unackedBytes += wire.HEADER_BYTES + frame.body.length;
+        if (++this.#unackedFrames >= ACK_FRAMES || this.#unackedBytes >= ACK_BYTES) this.#ack();
+      }
+      this.#owner.frame(frame);
+    }
+  }
+
+  /** @param {any} welcome */
+  #welcome(welcome) {
+    const socket = /** @type {import("./socket.js").Socket} */ (this.#socket);
+    const resumed = Boolean(this.#token);
+    this.#token = welcome.token;
+    this.limits = welcome.limits;
+    this.#online = true;
+    this.#outbox.acknowledge(welcome.received);
+    this.#ping();
+    for (const frame of this.#outbox.sent) socket.send(frame);
+    this.#outbox.flush(socket);
+    this.keepPace(this.#pingMs * 3);
+    globalThis.document?.addEventListener("visibilitychange", this.#ping);
+    this.#owner.welcome(welcome);
+    if (resumed) this.#owner.status("reconnected");
+  }
+
+  #ack() {
+    this.#unackedFrames = this.#unackedBytes = 0;
+    this.#socket?.send(wire.encode(wire.ACK, { peer: this.#received }, ""));
+  }
+
+  #ping = () => {
+    if (this.#unackedFrames) this.#ack();
+    const mode = globalThis.document?.hidden ? 1 : 0;
+    this.#socket?.send(wire.encode(wire.PING, { mode, peer: this.clock.stamp() }, ""));
+  };
+
+  /** @param {string} reason */
+  #drop(reason) {
+    const wasOnline = this.#online;
+    if (!this.#token) {
+      const message = `Could not connect to ${this.#url} (${reason}).`;
+      return this.#end(new RoomletError("connect_failed", message));
+    }
+    if (wasOnline) {
+      this.#giveUpAt = performance.now() + this.limits.holdMs;
+      this.#retryMs = FIRST_RETRY_MS;
+    } else if (this.#lastTry) {
+      const message = `The connection was lost, and did not come back in time (${reason}).`;
+      return this.#end(new RoomletError("expired", message));
+    }
+    this.hangUp();
+    // Jitter keeps the players of one relay from all returning at the same instant.
+    const waitMs = this.#retryMs * (0.5 + Math.random() / 2);
+    const leftMs = Math.max(0, this.#giveUpAt - performance.now());
+    this.#timer = setTimeout(() => this.open(), Math.min(waitMs, leftMs));
+    this.#retryMs = Math.min(this.#retryMs * 2, LAST_RETRY_MS);
+    if (wasOnline) this.#owner.status("reconnecting");
+  }
+
+  /** @param {RoomletError} error */
+  #end(error) {
+    this.hangUp();
+    this.#owner.end(error);
+  }
+}
