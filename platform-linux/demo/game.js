@@ -1,0 +1,75 @@
+// The game loop: moves this player, smooths the others, and runs the rules while host.
+
+import { confine, spawn } from "./arena.js";
+import { draw } from "./draw.js";
+import { direction } from "./input.js";
+import { POSITION, readMatch, readPosition } from "./messages.js";
+import { Smoother } from "./roomlet/index.js";
+import { referee } from "./rules.js";
+
+/** @import { Client, Room } from "./roomlet/index.js" */
+
+const TICK_MS = 40;
+const SPEED = 0.27; // Per ms.
+const IT_SPEED = 0.31; // Faster, or a chase would never end.
+
+/** @type {(me: Client, room: Room, signal: AbortSignal) => void} */
+export function runGame(me, room, signal) {
+  // After a reload, the relay still has this player's State.
+  let here = readPosition(room.players.get(room.me)?.state.get(POSITION)) ?? spawn(room.me);
+  let sent = "";
+  let lastFrame = performance.now();
+  /** @type {Map<number, Smoother>} */
+  const smoothers = new Map();
+
+  /** @param {number} id */
+  function track(id) {
+    const position = readPosition(room.players.get(id)?.state.get(POSITION));
+    if (!position) return;
+    const smoother = smoothers.get(id) ?? new Smoother({ delayMs: 100, snapDistance: 200 });
+    smoother.push(Math.min(position.time, me.now()), [position.x, position.y]);
+    smoothers.set(id, smoother);
+  }
+  for (const id of room.players.keys()) track(id);
+  room.on("state", (key, _bytes, from) => key === POSITION && track(from));
+  room.on("leave", (id) => smoothers.delete(id));
+
+  function frame() {
+    if (signal.aborted) return;
+    requestAnimationFrame(frame);
+    // Capped, so that a slow frame is no leap through a bush.
+    const elapsed = Math.min(performance.now() - lastFrame, 100);
+    lastFrame = performance.now();
+    const now = me.now();
+    const match = room.status === "started" ? readMatch(room) : null;
+    const speed = match?.it !== room.me ? SPEED : now < match.huntAt ? 0 : IT_SPEED;
+    const { x, y } = direction();
+    here = confine({ x: here.x + x * speed * elapsed, y: here.y + y * speed * elapsed });
+
+    const figures = [...room.players.values()].map(({ id, name, away }) => {
+      const seen = smoothers.get(id)?.sample(now);
+      const at = id === room.me ? here : seen ? { x: seen[0], y: seen[1] } : spawn(id);
+      return { id, name, away, at, mine: id === room.me };
+    });
+    draw(figures, match, now);
+  }
+
+  async function tick() {
+    const position = { x: Math.round(here.x), y: Math.round(here.y) };
+    if (sent !== JSON.stringify(position)) {
+      sent = JSON.stringify(position);
+      room.setState(POSITION, JSON.stringify({ ...position, time: Math.round(me.now()) }));
+    }
+    if (room.isHost && room.status === "started") await referee(room, me.now());
+  }
+
+  // A timer, because a hidden tab gets no animation frames.
+  async function loop() {
+    if (signal.aborted) return;
+    await tick().catch(console.warn); // A tick can cross a leave or a change of host.
+    setTimeout(loop, TICK_MS);
+  }
+
+  frame();
+  loop();
+}
