@@ -5,26 +5,17 @@
 //! handshakes overlap. With a card it is known to the room, and sends and gets updates.
 
 use chacha20::rand_core::Rng;
-use heapless::Vec;
 
 use crate::reason::Reason;
-use crate::relay::{Audience, Connection, Player, PlayerId, Relay, RoomId, Timer};
+use crate::relay::{Audience, Connection, Delivery, Player, PlayerId, Relay, RoomId, Timer};
 use crate::storage::table::Handle;
 use crate::wire::classic::{self as wire, Request, Roster};
 
 impl Relay<'_> {
     pub(crate) fn greet_classic(&mut self, connection: Handle<Connection>) -> Result<(), Reason> {
-        self.admit_newcomer()?;
-        let uuid = self.random_uuid();
-        let player = self.players.insert(Player {
-            connection: Some(connection),
-            uuid,
-            name: Vec::new(),
-            seat: None,
-            card: None,
-        });
-        self.connections[connection].player = Some(player.ok_or(Reason::ServerFull)?);
-        self.send(connection, &wire::greeting(&uuid));
+        let (player, uuid) = (self.admit(connection)?, self.random_uuid());
+        self.players[player].uuid = uuid;
+        self.send(connection, Delivery::Once, &wire::greeting(&uuid));
         Ok(())
     }
 
@@ -48,7 +39,7 @@ impl Relay<'_> {
             }
             (Request::Update { .. }, Some(room), Some(_)) => {
                 wire::rewrite_update(frame);
-                self.broadcast(room, Audience::AnnouncedBut(sender), frame);
+                self.broadcast(room, Audience::AnnouncedBut(sender), Delivery::Once, frame);
                 Ok(())
             }
             (Request::Quit { .. }, ..) => Err(Reason::Quit),
@@ -61,7 +52,12 @@ impl Relay<'_> {
         self.unseat(leaver);
         if let Some(seat) = seat {
             if card.is_some() {
-                self.broadcast(seat.room, Audience::AllBut(leaver), &wire::quit(&uuid));
+                self.broadcast(
+                    seat.room,
+                    Audience::AllBut(leaver),
+                    Delivery::Once,
+                    &wire::quit(&uuid),
+                );
             }
             self.note_vacancy(seat.room);
         }
@@ -74,14 +70,14 @@ impl Relay<'_> {
         player: PlayerId,
     ) -> Result<(), Reason> {
         let room = self.vacancies.first().or_else(|| self.open_room()).ok_or(Reason::ServerFull)?;
-        self.send_roster(connection, room);
+        self.send_roster(connection, player, room);
         self.seat(player, room);
         self.note_vacancy(room);
         Ok(())
     }
 
     /// Those who do not fit the roster's one frame follow it as joins.
-    fn send_roster(&mut self, connection: Handle<Connection>, room: RoomId) {
+    fn send_roster(&mut self, connection: Handle<Connection>, player: PlayerId, room: RoomId) {
         let mut roster = Roster::new();
         let mut seats = self.seats_of(room).peekable();
         while let Some(&position) = seats.peek() {
@@ -91,10 +87,10 @@ impl Relay<'_> {
             }
             seats.next();
         }
-        self.send(connection, roster.finish());
+        self.send(connection, Delivery::Once, roster.finish());
         for position in seats {
             if let Some(card) = self.players[self.seats.at(position)].card {
-                self.deliver(connection, Some(card));
+                self.deliver(player, Delivery::Once, Some(card));
             }
         }
     }
@@ -106,17 +102,13 @@ impl Relay<'_> {
         room: RoomId,
         name: &[u8],
     ) -> Result<(), Reason> {
+        self.check_room_to_keep()?;
         self.cancel_timer(Timer::Deadline, connection);
-        let join = wire::join(&self.players[player].uuid, name);
-        let card = self.keep(&join)?;
-        let record = &mut self.players[player];
-        record.name = name.iter().copied().collect();
-        record.card = Some(card);
-
-        let (peer, number) = (self.connections[connection].peer, self.rooms[room].number);
-        let line = format_args!("{} ({peer}) joined room {number}", record.printable_name());
-        self.journal.info(self.now, line);
-        self.broadcast(room, Audience::AllBut(player), &join);
+        let card = self.keep(None, &wire::join(&self.players[player].uuid, name));
+        self.players[player].name = name.iter().copied().collect();
+        self.players[player].card = Some(card.ok_or(Reason::Overloaded)?);
+        self.log_move(player, "joined", None);
+        self.broadcast_card(room, player, Delivery::Once);
         Ok(())
     }
 

@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `wire` | Parses and writes bytes. Knows nothing of players or rooms. |
 //! | `relay` | Connections, players and rooms: input, routing, output and overload. |
-//! | `classic` | What each frame of the classic protocol does to them. |
+//! | `classic`, `native` | What each frame of the two protocols does to them. |
 //! | `storage` | The fixed memory under it all: the pool, tables, indexes and the timer wheel. |
 
 #![no_std]
@@ -18,6 +18,7 @@ extern crate std;
 
 mod classic;
 mod limits;
+mod native;
 mod reason;
 mod relay;
 mod storage;
@@ -26,3 +27,4 @@ mod wire;
 pub use limits::Limits;
 pub use relay::{Action, ConnectionId, Protocol, Relay, Stats};
 pub use storage::{BLOCK_BYTES, Storage};
+pub use wire::http::Page;

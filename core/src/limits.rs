@@ -1,5 +1,8 @@
 use core::time::Duration;
 
+use crate::BLOCK_BYTES;
+use crate::storage::pool::MIN_BLOCKS;
+
 /// Limits chosen at run time. Those that exceed the [`Storage`](crate::Storage) are lowered to fit.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -14,6 +17,14 @@ pub struct Limits {
     pub backlog_bytes: usize,
     /// How long a player with output waiting may take none of it before they are cut off.
     pub stall_time: Duration,
+    /// How long a WebSocket may leave pings unanswered before it is dropped.
+    pub silence_time: Duration,
+    /// How long a dropped native player's seat is held.
+    pub hold_time: Duration,
+    /// Pool memory for one player's State.
+    pub player_state_bytes: usize,
+    /// Pool memory for one room's own State.
+    pub room_state_bytes: usize,
 }
 
 impl Limits {
@@ -28,13 +39,21 @@ impl Limits {
     /// How many connections there may be beyond [`max_players`](Self::max_players).
     pub const SPARE_CONNECTIONS: usize = 256;
 
+    /// What a resume may replay. It must fit an outbox, with room for what comes meanwhile.
+    pub(crate) fn history_bytes(&self) -> usize {
+        self.backlog_bytes / 2
+    }
+
     pub(crate) fn fit(self, connections: usize, pool_bytes: usize) -> Self {
-        let pool_bytes = self.pool_bytes.min(pool_bytes);
+        let pool_bytes = self.pool_bytes.clamp(MIN_BLOCKS * BLOCK_BYTES, pool_bytes);
         Self {
-            max_players: self.max_players.min(connections),
+            // Each keeps at least a block, in a quarter of the pool.
+            max_players: self.max_players.min(connections).min(pool_bytes / BLOCK_BYTES / 4),
             pool_bytes,
             classic_room_size: self.classic_room_size.clamp(1, Self::MAX_CLASSIC_ROOM_SIZE),
             backlog_bytes: self.backlog_bytes.min(pool_bytes / 4),
+            // The heartbeat sets its own timer again, so no time at all would be a loop.
+            silence_time: self.silence_time.max(Duration::from_secs(1)),
             ..self
         }
     }
@@ -46,10 +65,16 @@ impl Default for Limits {
             max_players: 4096,
             pool_bytes: 32 << 20,
             classic_room_size: 10,
-            // 40 s of a ten-player room at 60 Hz: only a flood gets here before the stall time.
+            // 30 s of a ten-player room at 60 Hz.
             backlog_bytes: 2 << 20,
             // Longer than a game takes to load a scene.
             stall_time: Duration::from_secs(30),
+            silence_time: Duration::from_secs(30),
+            hold_time: Duration::from_secs(30),
+            // The largest value, or 500 small ones.
+            player_state_bytes: 128 << 10,
+            // 4,000 small values.
+            room_state_bytes: 1 << 20,
         }
     }
 }

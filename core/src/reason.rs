@@ -1,48 +1,147 @@
-//! Why a connection is refused or closed.
+//! The one table of error codes: why something is refused, closed or left.
 
 use core::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Reason {
-    Quit,
-    Disconnected,
-    ServerFull,
-    Overloaded,
-    HandshakeTimeout,
-    UnknownFrame,
-    OutOfOrder,
-    TooLarge,
-    ForgedId,
-    Backlog,
-    Stalled,
+macro_rules! reasons {
+    ($($name:ident $code:literal $sentence:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Reason {
+            $($name,)*
+        }
+
+        impl Reason {
+            #[cfg(test)]
+            const ALL: &[Self] = &[$(Self::$name,)*];
+
+            /// What programs see. It never changes.
+            pub fn code(self) -> &'static str {
+                match self {
+                    $(Self::$name => $code,)*
+                }
+            }
+
+            /// What people see, in a client or in the log.
+            pub fn sentence(self) -> &'static str {
+                match self {
+                    $(Self::$name => $sentence,)*
+                }
+            }
+        }
+    };
+}
+
+reasons! {
+    Disconnected "disconnected" "The connection ended.",
+    Silent "timeout" "Pings went unanswered.",
+    Stalled "stalled" "The player stopped reading.",
+    Replaced "replaced" "Another connection took over this session.",
+
+    Quit "quit" "The player quit.",
+    ServerFull "server_full" "The relay is full.",
+    Overloaded "overloaded" "The relay is short of memory.",
+    HandshakeTimeout "handshake_timeout" "The handshake was not finished in time.",
+    UnsupportedProtocol "unsupported_protocol" "The relay does not speak this protocol version.",
+    ResumeFailed "resume_failed" "The session is gone, or missed more than the relay keeps.",
+    BadFrame "bad_frame" "A frame was not of this port's protocol.",
+    BadWebSocket "bad_websocket" "A WebSocket frame was text, or was malformed.",
+    OutOfOrder "out_of_order" "A frame came out of order.",
+    TooLarge "too_large" "A frame was over the size limit.",
+    Backlog "too_slow" "The player fell too far behind in reading.",
+
+    BadJson "bad_json" "The body is not a JSON object in UTF-8, or is nested too deeply.",
+    BadField "bad_field" "A field is missing, or is of the wrong type or range.",
+    TooLong "too_long" "A field is too long.",
+    UnknownRequest "unknown_request" "There is no request of this type.",
+    RoomNotFound "room_not_found" "No room has this code.",
+    VersionMismatch "version_mismatch" "The room is running another version of the game.",
+    WrongPassword "wrong_password" "The password is wrong or missing.",
+    TooManyAttempts "too_many_attempts" "Too many wrong codes or passwords; wait a moment.",
+    Barred "barred" "The host has barred this player from the room.",
+    RoomLocked "room_locked" "The room is locked.",
+    RoomStarted "room_started" "The match has already started.",
+    RoomFull "room_full" "The room is full.",
+    AlreadyInRoom "already_in_room" "The player is in a room already, and must leave it first.",
+    NotInRoom "not_in_room" "The player is not in a room.",
+    NotHost "not_host" "Only the host may do this.",
+    PlayerNotFound "player_not_found" "No other player in the room has this id.",
+    NotAllReady "not_all_ready" "Not every player is ready.",
+    WrongStatus "wrong_status" "Only a waiting match can start, and only a started one finish.",
+    StateFull "state_full" "There is no room for more State.",
+    TooManyBars "too_many_bars" "The room cannot bar any more players.",
+
+    Left "left" "The player left the room.",
+    Kicked "kicked" "The host removed the player from the room.",
+    HostLeft "host_left" "The room ended when its host left.",
+    Expired "expired" "The player did not come back in time.",
+
+    // These reach no native client, only the log.
+    ForgedId "forged_id" "A frame did not carry its sender's own id.",
+    Tls "tls" "This port has no TLS: use ws:// or http://, or put a proxy in front.",
+    BadHttp "bad_http" "An HTTP request was malformed or too long.",
+    Served "served" "The HTTP request was answered.",
 }
 
 impl Reason {
-    /// Whether the relay ended the connection against the peer's will.
+    /// Whether the relay acted against the peer's will, rather than at its word or the network's.
     pub fn is_refusal(self) -> bool {
-        !matches!(self, Self::Quit | Self::Disconnected)
+        use Reason::*;
+        !matches!(
+            self,
+            Disconnected | Silent | Replaced | Quit | Left | Expired | HostLeft | Served
+        )
+    }
+
+    /// Whether a native player whose connection ends this way may resume.
+    pub fn holds_seat(self) -> bool {
+        matches!(self, Self::Disconnected | Self::Silent | Self::Stalled | Self::Replaced)
     }
 
     /// Whether waiting output is the trouble, so that there is no point in trying to send it.
     pub fn discards_output(self) -> bool {
         matches!(self, Self::Overloaded | Self::Backlog | Self::Stalled)
     }
+
+    pub fn about(self, field: &'static str) -> Refusal {
+        Refusal { reason: self, field: Some(field) }
+    }
 }
 
-impl fmt::Display for Reason {
+/// A reason, and the field of a request that it is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Refusal {
+    pub reason: Reason,
+    pub field: Option<&'static str>,
+}
+
+impl From<Reason> for Refusal {
+    fn from(reason: Reason) -> Self {
+        Self { reason, field: None }
+    }
+}
+
+impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Quit => "quit",
-            Self::Disconnected => "disconnected",
-            Self::ServerFull => "the relay is full",
-            Self::Overloaded => "the relay's memory pool is running out",
-            Self::HandshakeTimeout => "the handshake was not finished in time",
-            Self::UnknownFrame => "sent a frame that is not of this port's protocol",
-            Self::OutOfOrder => "sent a frame out of order",
-            Self::TooLarge => "sent a frame over the size limit",
-            Self::ForgedId => "sent a frame without its own id",
-            Self::Backlog => "fell too far behind in reading",
-            Self::Stalled => "stopped reading",
-        })
+        let sentence = self.reason.sentence();
+        match self.field {
+            Some(field) => write!(f, "{}: {field}.", sentence.trim_end_matches('.')),
+            None => f.write_str(sentence),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::format;
+
+    use super::Reason;
+
+    #[test]
+    fn the_manual_lists_every_code_that_a_client_can_get() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/protocol.md");
+        let manual = std::fs::read_to_string(path).unwrap();
+        let (_, codes) = manual.split_once("## Error codes").unwrap();
+        for reason in Reason::ALL.iter().take_while(|&&reason| reason != Reason::ForgedId) {
+            assert!(codes.contains(&format!("`{}`", reason.code())), "{reason:?}");
+        }
     }
 }

@@ -11,6 +11,7 @@
 
 #![deny(missing_docs)]
 
+mod demo;
 mod error;
 mod listener;
 mod logger;

@@ -1,11 +1,16 @@
-//! Log lines on standard error, with no allocation.
+//! Log lines on standard error. They take no allocation, and never make the game wait.
 
 use std::fmt::Write as _;
-use std::io::Write as _;
+use std::io::{Write as _, stderr};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
+/// A pipe that is writable at all takes this much without blocking.
 const MAX_LINE_BYTES: usize = 1024;
+
+static LOST_LINES: AtomicU32 = AtomicU32::new(0);
 
 struct Stderr;
 
@@ -15,6 +20,11 @@ impl Log for Stderr {
     }
 
     fn log(&self, record: &Record) {
+        if poll(&mut [PollFd::new(&stderr(), PollFlags::OUT)], Some(&Timespec::default())) == Ok(0)
+        {
+            LOST_LINES.fetch_add(1, Ordering::Relaxed);
+            return;
+        }
         let label = match record.level() {
             Level::Error => "error: ",
             Level::Warn => "warning: ",
@@ -22,11 +32,14 @@ impl Log for Stderr {
         };
         // Put together first, so that a line is one write. One that is too long is cut.
         let mut line = heapless::Vec::<u8, MAX_LINE_BYTES>::new();
+        if let lost @ 1.. = LOST_LINES.swap(0, Ordering::Relaxed) {
+            let _ = writeln!(line, "warning: {lost} lines were lost while the log was not read");
+        }
         let _ = write!(line, "{label}{}", record.args());
         line.truncate(MAX_LINE_BYTES - 1);
         line.extend(*b"\n");
         // Losing the log is no reason to stop the game.
-        let _ = std::io::stderr().write_all(&line);
+        let _ = stderr().write_all(&line);
     }
 
     fn flush(&self) {}

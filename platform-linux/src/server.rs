@@ -16,7 +16,7 @@ use static_cell::ConstStaticCell;
 use crate::listener::Listener;
 use crate::options::Size;
 use crate::socket::{Cause, Socket};
-use crate::{Error, Options, process};
+use crate::{Error, Options, demo, process};
 
 pub(crate) const MAX_PLAYERS: usize = 16_384;
 /// Linux refuses to start a program whose statics exceed the machine's memory, even untouched.
@@ -50,7 +50,8 @@ pub struct Server {
     /// Sockets with input left to read. Epoll will not report them again.
     readable: VecDeque<ConnectionId>,
     events: Vec<Event>,
-    buffer: Vec<u8>,
+    input: Vec<u8>,
+    output: Vec<u8>,
     started: Instant,
 }
 
@@ -75,7 +76,10 @@ impl Server {
         }
 
         let storage = STORAGE.try_take().ok_or(Error::AlreadyStarted)?;
-        let relay = Relay::new(storage, options.limits, process::random_seed()?);
+        let mut relay = Relay::new(storage, options.limits, process::random_seed()?);
+        if options.demo {
+            relay.set_pages(demo::PAGES);
+        }
         let connections = relay.limits().max_connections();
         process::allow_connections(connections)?;
         let server = Self {
@@ -86,10 +90,11 @@ impl Server {
             sockets: Vec::with_capacity(connections),
             readable: VecDeque::with_capacity(connections),
             events: Vec::with_capacity(EVENTS_PER_ROUND),
-            buffer: vec![0; ROUND_BYTES],
+            input: vec![0; READ_BYTES],
+            output: vec![0; ROUND_BYTES + READ_BYTES],
             started: Instant::now(),
         };
-        server.log_start();
+        server.log_start(options.demo);
         Ok(server)
     }
 
@@ -163,30 +168,49 @@ impl Server {
 
     /// Gives each readable socket one turn. Those that may have more go to the back of the list.
     fn read(&mut self) {
+        let mut input = std::mem::take(&mut self.input);
         let mut round_bytes = 0;
         for _ in 0..self.readable.len() {
-            if round_bytes + READ_BYTES > ROUND_BYTES {
-                break;
-            }
             let Some(socket) = self.readable.pop_front().and_then(|id| find(&mut self.sockets, id))
             else {
                 continue;
             };
-            socket.listed = false;
-            match socket.read(&mut self.buffer[..READ_BYTES]) {
-                Ok(0) => self.relay.handle_end_of_input(socket.id),
+            let (id, read) = (socket.id, socket.read(&mut input));
+            socket.listed =
+                read.is_ok_and(|count| count == input.len() || (count > 0 && socket.hung_up));
+            if socket.listed {
+                self.readable.push_back(id);
+            }
+            match read {
+                Ok(0) => {
+                    socket.input_ended = true;
+                    self.relay.handle_end_of_input(id);
+                }
                 Ok(count) => {
                     round_bytes += count;
-                    self.relay.handle_input(socket.id, &mut self.buffer[..count]);
-                    if count == READ_BYTES || socket.hung_up {
-                        socket.listed = true;
-                        self.readable.push_back(socket.id);
+                    // After an early flush, only a new round can tell which sockets take more.
+                    if self.feed(id, &mut input[..count]) || round_bytes >= ROUND_BYTES {
+                        break;
                     }
                 }
                 Err(Errno::AGAIN) => {}
-                Err(errno) => self.relay.handle_error(socket.id, &Cause(errno)),
+                Err(errno) => self.relay.handle_error(id, &Cause(errno)),
             }
         }
+        self.input = input;
+    }
+
+    /// Returns whether it had to flush.
+    fn feed(&mut self, id: ConnectionId, bytes: &mut [u8]) -> bool {
+        let mut flushed = false;
+        for step in bytes.chunks_mut(Relay::INPUT_STEP_BYTES) {
+            self.relay.handle_input(id, step);
+            if self.relay.wants_flush() {
+                self.carry_out_actions();
+                flushed = true;
+            }
+        }
+        flushed
     }
 
     fn accept(&mut self, now: Duration) {
@@ -239,13 +263,13 @@ impl Server {
             return;
         };
         let mut written = Ok(0);
-        let left_over = self.relay.write_output(id, &mut self.buffer, |bytes| {
+        let left_over = self.relay.write_output(id, &mut self.output, |bytes| {
             written = socket.write(bytes);
             written.unwrap_or(0)
         });
         let outcome = match written {
             // Its last words may still be unread, and reading will find the same error after them.
-            Err(Errno::PIPE | Errno::CONNRESET) => Ok(()),
+            Err(Errno::PIPE | Errno::CONNRESET) if !socket.input_ended => Ok(()),
             Ok(_) if left_over => socket.watch_output(&self.epoll, true),
             _ => written.map(drop),
         };
@@ -258,16 +282,28 @@ impl Server {
         }
     }
 
-    fn log_start(&self) {
+    fn log_start(&self, demo: bool) {
         let limits = self.relay.limits();
         log::info!(
-            "roomlet {}: up to {} players, with a memory pool of {}",
+            "roomlet {}: up to {} players, with a memory pool of {} and a backlog of {} for each",
             env!("CARGO_PKG_VERSION"),
             limits.max_players,
             Size(limits.pool_bytes),
+            Size(limits.backlog_bytes),
         );
-        for listener in &self.listeners {
-            log::info!("listening for classic players on {}", listener.address);
+        for (protocol, address) in self.addresses() {
+            let is_native = protocol == Protocol::Native;
+            log::info!(
+                "listening for {} players on {address}",
+                if is_native { "native" } else { "classic" }
+            );
+            match address.ip().is_unspecified() {
+                _ if !(demo && is_native) => {}
+                true => {
+                    log::info!("to play, open http://localhost:{}/ in two tabs", address.port())
+                }
+                false => log::info!("to play, open http://{address}/ in two tabs"),
+            }
         }
     }
 }

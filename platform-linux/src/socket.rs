@@ -51,11 +51,12 @@ pub(crate) struct Socket {
     pub listed: bool,
     /// The end of input can share an edge with data, so from now on a short read proves nothing.
     pub hung_up: bool,
+    pub input_ended: bool,
 }
 
 impl Socket {
     pub fn new(fd: OwnedFd, id: ConnectionId) -> Self {
-        Self { fd, id, listed: false, hung_up: false }
+        Self { fd, id, listed: false, hung_up: false, input_ended: false }
     }
 
     pub fn register(&self, epoll: &OwnedFd) -> Result<()> {

@@ -6,15 +6,25 @@ use std::sync::mpsc::channel;
 use nix::sys::pthread::pthread_kill;
 use nix::sys::signal::Signal;
 use roomlet::{Options, Server};
+use roomlet_sim::native::{EVENT, STATE, frame};
+use serde_json::json;
 
-use crate::support::Player;
+use crate::support::{Client, Player, http};
 
 #[test]
 fn nothing_is_allocated_after_start_up() {
     let (sender, addresses) = channel();
     let server = std::thread::spawn(move || {
         roomlet::log_to_stderr();
-        let options = Options::parse(["--classic", "127.0.0.1:0", "--max-players", "12"]).unwrap();
+        let options = Options::parse([
+            "--classic",
+            "127.0.0.1:0",
+            "--listen",
+            "127.0.0.1:0",
+            "--max-players",
+            "12",
+        ])
+        .unwrap();
         let mut server = None;
         let start_up =
             allocation_counter::measure(|| server = Some(Server::start(options).unwrap()));
@@ -23,7 +33,20 @@ fn nothing_is_allocated_after_start_up() {
         sender.send(server.addresses().map(|(_, address)| address).collect::<Vec<_>>()).unwrap();
         allocation_counter::measure(|| server.run().unwrap()).count_total
     });
-    let classic = addresses.recv().unwrap()[0];
+    let [classic, native] = addresses.recv().unwrap().try_into().unwrap();
+
+    let [mut host, mut guest] = [false, true].map(|websocket| Client::hello(native, websocket));
+    for client in [&mut host, &mut guest] {
+        client.ask(json!({"type": "quick_match", "properties": {"map": "🌋"}})).unwrap();
+        client.ask(json!({"type": "list"})).unwrap();
+        client.ask(json!({"type": "start"})).unwrap_err();
+        client.send(&[frame(STATE, 0, 1, 0, &[1; 60_000]), frame(EVENT, 1, 0, 0, b"hi")].concat());
+    }
+    guest.resume(native);
+    host.ask(json!({"type": "kick", "player": 3, "bar": true})).unwrap();
+    host.quit();
+    guest.quit();
+    assert!(http(native, b"GET / HTTP/1.1\r\n\r\n").starts_with("HTTP/1.1 200"));
 
     let [mut ann, mut forger, resetter, _stalled] =
         [(); 4].map(|()| Player::join(classic, b"\xff\n"));

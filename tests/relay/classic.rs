@@ -138,9 +138,9 @@ fn a_player_who_is_not_ready_gets_no_updates() {
 fn bad_input_from_a_ready_player_closes_it_alone_with_one_quit() {
     type Fault = fn(own: &[u8], other: &[u8]) -> Vec<u8>;
     let faults: [(Fault, &str); 8] = [
-        (|_, other| frame(UPDATE, &[other, b"forged"]), "without its own id"),
-        (|_, other| frame(QUIT, &[other]), "without its own id"),
-        (|own, _| frame(UPDATE, &[&own[..35]]), "without its own id"),
+        (|_, other| frame(UPDATE, &[other, b"forged"]), "its sender's own id"),
+        (|_, other| frame(QUIT, &[other]), "its sender's own id"),
+        (|own, _| frame(UPDATE, &[&own[..35]]), "its sender's own id"),
         (|_, _| frame(CERT, &[]), "out of order"),
         (|own, _| frame(READY, &[own, b"again@"]), "out of order"),
         (|own, _| frame(UPDATE, &[own, &[0; 4061]])[..8].to_vec(), "over the size limit"),
@@ -220,7 +220,7 @@ fn a_room_of_nine_hundred_gets_short_rosters_and_the_rest_as_joins() {
 fn an_unfinished_handshake_expires() {
     let mut relay = Relay::start(&[]);
     assert_eq!(Player::connect(relay.classic).hear_until_closed(), []);
-    relay.wait_for_line("the handshake was not finished in time");
+    relay.wait_for_line("The handshake was not finished in time");
 }
 
 #[test]
@@ -231,7 +231,7 @@ fn a_full_relay_refuses_newcomers_and_keeps_serving() {
     // More than there are spare connections, so that some are closed outright.
     let mut refused: Vec<_> = (0..300).map(|_| Player::dial(relay.classic)).collect();
     refused.iter_mut().for_each(|player| assert_eq!(player.hear_until_closed(), []));
-    relay.wait_for_line("the relay is full");
+    relay.wait_for_line("The relay is full");
     bob.assert_reaches(&mut ann);
 
     drop((refused, bob));

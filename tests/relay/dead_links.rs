@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use nix::sched::{CloneFlags, setns};
 use roomlet_sim::classic::Heard;
 
-use crate::support::{BINARY, Player, Relay};
+use crate::support::{BINARY, PATIENCE, Player, Relay};
 
 /// Idle for 2 s, and then two probes 1 s apart.
 const KEEPALIVE: [&str; 6] =
@@ -73,6 +73,7 @@ fn cut_a_link(test: &str, send_updates: bool) {
             ann.update(&[0; 52]);
         }
     }
+    ann.stream.set_read_timeout(Some(PATIENCE)).unwrap();
     assert_eq!(ann.hear(), Heard::Quit(lost.id()));
     relay.wait_for_line("left room 1");
 

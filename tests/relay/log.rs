@@ -1,8 +1,11 @@
 //! What the log says, and what it cannot be made to say.
 
+use std::io::{BufRead, BufReader, Write};
+use std::process::Command;
+
 use nix::sys::signal::Signal;
 
-use crate::support::{Player, Relay};
+use crate::support::{BINARY, Player, Process, Relay};
 
 fn whole_log(mut relay: Relay) -> Vec<String> {
     relay.signal(Signal::SIGTERM);
@@ -21,7 +24,10 @@ fn joins_and_leaves_are_logged_and_updates_are_not() {
 
     let log = whole_log(relay);
     assert!(log.contains(&format!("\"p0\" ({address}) joined room 1")), "{log:#?}");
-    assert!(log.contains(&format!("\"p0\" ({address}) left room 1: disconnected")), "{log:#?}");
+    assert!(
+        log.contains(&format!("\"p0\" ({address}) left room 1: The connection ended.")),
+        "{log:#?}"
+    );
     assert!(log.len() < 10, "{log:#?}");
 }
 
@@ -49,4 +55,25 @@ fn a_flood_of_connections_is_not_a_flood_of_lines_and_hides_no_refusal() {
     assert!(log.len() < 500, "{} lines", log.len());
     assert!(log.iter().any(|line| line.contains("refused 127.0.0.1")));
     assert!(log.iter().any(|line| line.contains("too many lines")));
+}
+
+#[test]
+fn a_log_that_nobody_reads_never_stalls_the_game() {
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    let mut command = Command::new(BINARY);
+    command.args(["--classic", "127.0.0.1:0"]).stderr(writer.try_clone().unwrap());
+    let _relay = Process::watch(command);
+    let mut log = BufReader::new(reader).lines().map(Result::unwrap);
+    let listening = log.find(|line| line.contains("listening")).unwrap();
+    let address = listening.rsplit(' ').next().unwrap().parse().unwrap();
+
+    let capacity = rustix::pipe::fcntl_getpipe_size(&writer).unwrap();
+    writer.write_all(&vec![b'\n'; capacity]).unwrap();
+    let [mut ann, bob] = ["Ann", "Bob"].map(|name| Player::join(address, name));
+    ann.wait_for_mates(1);
+    bob.assert_reaches(&mut ann);
+
+    assert!(log.by_ref().take(capacity).all(|line| line.is_empty()));
+    drop(bob);
+    assert!(log.next().unwrap().contains("2 lines were lost"));
 }

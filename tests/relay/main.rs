@@ -9,6 +9,8 @@ mod dead_links;
 mod godot3;
 mod load;
 mod log;
+mod native;
 mod sockets;
 mod static_builds;
 mod support;
+mod web;

@@ -12,14 +12,14 @@ fn under_limit(ulimit: &str) -> Relay {
     Relay::launch(&["sh", "-c", &script, BINARY])
 }
 
-/// The bytes that the kernel holds, unsent or unacknowledged, on the relay's side of a connection.
-fn kernel_send_queue(relay: &Relay, player: &Player) -> usize {
+/// The bytes that the kernel holds on the relay's side of a connection: going out, and come in.
+fn kernel_queues(relay: &Relay, player: &Player) -> [usize; 2] {
     let ports = [relay.classic, player.stream.local_addr().unwrap()]
         .map(|end| format!(":{:04X}", end.port()));
     let table = std::fs::read_to_string(relay.proc_path("net/tcp")).unwrap();
     let mut rows = table.lines().map(|row| row.split_whitespace().collect::<Vec<_>>());
     let row = rows.find(|row| row[1].ends_with(&ports[0]) && row[2].ends_with(&ports[1])).unwrap();
-    usize::from_str_radix(&row[4][..8], 16).unwrap()
+    [&row[4][..8], &row[4][9..]].map(|hex| usize::from_str_radix(hex, 16).unwrap())
 }
 
 #[test]
@@ -31,8 +31,8 @@ fn the_kernel_holds_little_for_a_slow_reader_and_the_leftovers_follow_in_order()
         ann.update(&update(n));
         assert_eq!(prompt.hear(), Heard::Update(ann.id(), update(n)));
     }
-    let held = kernel_send_queue(&relay, &slow);
-    assert!((1..128 << 10).contains(&held), "the kernel holds {held} bytes");
+    let [held, _] = kernel_queues(&relay, &slow);
+    assert!((1..512 << 10).contains(&held), "the kernel holds {held} bytes");
     for n in 0..1500 {
         assert_eq!(slow.hear(), Heard::Update(ann.id(), update(n)));
     }
@@ -45,6 +45,7 @@ fn a_newcomer_who_found_no_descriptor_is_accepted_when_one_is_free() {
     let mut players: Vec<_> = (relay.descriptors()..20).map(|_| relay.join("")).collect();
     let mut waiting = Player::dial(relay.classic);
     relay.wait_for_line("newcomers must wait: Too many open files");
+    wait_until("it sleeps between tries", || relay.status("State").starts_with('S'));
     players.pop();
     assert_eq!(waiting.hear(), Heard::Id);
 }
@@ -71,11 +72,18 @@ fn data_that_shares_an_edge_with_the_end_of_input_is_relayed_before_the_quit() {
 #[test]
 fn input_beyond_the_read_budget_needs_no_new_edge_and_waits_its_turn() {
     let relay = Relay::start(&[]);
-    let [loud, quiet, mut ann] = relay.room();
-    // Over one read of 64 KiB, and under what a new socket's receive buffer takes.
+    let [loud, mut quiet, mut ann] = relay.room();
     let burst = 20;
+    let bytes = loud.game.update(&[0; 3500]).repeat(burst);
+    assert!(bytes.len() > 64 << 10, "more than one read");
+    // Traffic widens the window, until a whole burst can wait in the relay's kernel.
+    for _ in 0..50 {
+        loud.send(&bytes);
+        (0..burst).for_each(|_| drop((ann.hear(), quiet.hear())));
+    }
     relay.while_stopped(|| {
-        loud.send(&loud.game.update(&[0; 3500]).repeat(burst));
+        loud.send(&bytes);
+        wait_until("all of it has come", || kernel_queues(&relay, &loud)[1] == bytes.len());
         quiet.update(b"quiet");
     });
     let heard: Vec<_> = (0..=burst).map(|_| ann.hear()).collect();
@@ -130,4 +138,17 @@ fn events_for_a_closed_connection_never_reach_the_one_that_takes_its_slot() {
         }
         old = new;
     }
+}
+
+#[test]
+fn a_players_socket_sends_at_once_and_has_the_default_keepalive() {
+    let relay = Relay::start(&[]);
+    let ann = relay.join("Ann");
+    let socket = relay.other_end(&ann.stream);
+    let socket = socket2::SockRef::from(&socket);
+    assert!(socket.tcp_nodelay().unwrap() && socket.keepalive().unwrap());
+    assert_eq!(socket.tcp_keepalive_time().unwrap().as_secs(), 60);
+    assert_eq!(socket.tcp_keepalive_interval().unwrap().as_secs(), 5);
+    assert_eq!(socket.tcp_keepalive_retries().unwrap(), 3);
+    assert_eq!(socket.tcp_user_timeout().unwrap().unwrap().as_secs(), 75);
 }

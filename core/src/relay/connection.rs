@@ -1,9 +1,9 @@
-//! A connection's life: admission, and the steps of closing.
+//! A connection's record, and its beginning.
 
-use core::fmt;
 use core::net::SocketAddr;
 use core::time::Duration;
 
+use super::input::Transport;
 use super::outbox::Outbox;
 use super::{PlayerId, Relay, Timer};
 use crate::reason::Reason;
@@ -11,8 +11,6 @@ use crate::storage::queue::ByteQueue;
 use crate::storage::table::Handle;
 
 const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
-/// How long a closing connection has to take its last output and hang up.
-const LINGER_TIME: Duration = Duration::from_secs(5);
 
 /// What a listening port speaks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +18,8 @@ const LINGER_TIME: Duration = Duration::from_secs(5);
 pub enum Protocol {
     /// The protocol of *Squash the Creeps*.
     Classic,
+    /// Rooms, State and resuming, over TCP or WebSocket. The port also answers plain HTTP.
+    Native,
 }
 
 /// Names a connection, and no later one that takes its slot.
@@ -67,6 +67,8 @@ pub(crate) enum Phase {
 
 pub(crate) struct Connection {
     pub peer: SocketAddr,
+    pub protocol: Protocol,
+    pub transport: Transport,
     pub phase: Phase,
     pub player: Option<PlayerId>,
     /// The start of a frame whose end has not come.
@@ -77,6 +79,8 @@ pub(crate) struct Connection {
     /// Whether the host is waiting for the socket to take more.
     pub blocked: bool,
     pub input_ended: bool,
+    /// Heartbeats since it last sent anything.
+    pub silent_ticks: u8,
 }
 
 impl Relay<'_> {
@@ -84,6 +88,11 @@ impl Relay<'_> {
     pub fn handle_connect(&mut self, protocol: Protocol, peer: SocketAddr) -> Option<ConnectionId> {
         let connection = Connection {
             peer,
+            protocol,
+            transport: match protocol {
+                Protocol::Classic => Transport::Tcp,
+                Protocol::Native => Transport::Unknown,
+            },
             phase: Phase::Open,
             player: None,
             partial: ByteQueue::default(),
@@ -91,115 +100,27 @@ impl Relay<'_> {
             due: false,
             blocked: false,
             input_ended: false,
+            silent_ticks: 0,
         };
         let has_room = self.connections.len() < self.limits.max_connections();
         let Some(handle) = has_room.then(|| self.connections.insert(connection)).flatten() else {
-            let reason = Reason::ServerFull;
-            self.journal.warn(self.now, format_args!("refused {peer}: {reason}"));
+            self.journal.refusal(self.now, peer, &Reason::ServerFull.sentence());
             return None;
         };
         self.set_timer(Timer::Deadline, handle, HANDSHAKE_TIME);
-        let greeted = match protocol {
-            Protocol::Classic => self.greet_classic(handle),
-        };
-        if let Err(reason) = greeted {
+        if protocol == Protocol::Classic
+            && let Err(reason) = self.greet_classic(handle)
+        {
             self.close(handle, reason);
         }
         self.settle();
         Some(handle.into())
     }
 
-    /// The peer has shut its side. Output that is waiting is still sent.
-    pub fn handle_end_of_input(&mut self, id: ConnectionId) {
-        let handle = id.handle();
-        let Some(connection) = self.connections.get_mut(handle) else {
-            return;
-        };
-        connection.input_ended = true;
-        self.close(handle, Reason::Disconnected);
-        self.mark_due(handle);
-        self.settle();
-    }
-
-    /// The socket is broken. `cause` goes in the log.
-    pub fn handle_error(&mut self, id: ConnectionId, cause: &dyn fmt::Display) {
-        let handle = id.handle();
-        if self.connections.get(handle).is_some() {
-            self.close_because(handle, Reason::Disconnected, cause);
-            self.finish(handle);
-            self.settle();
-        }
-    }
-
-    /// Starts to close a connection. Its room hears in [`Self::settle`], so this is safe anywhere.
-    pub(crate) fn close(&mut self, handle: Handle<Connection>, reason: Reason) {
-        self.close_because(handle, reason, &reason);
-    }
-
-    fn close_because(
-        &mut self,
-        handle: Handle<Connection>,
-        reason: Reason,
-        cause: &dyn fmt::Display,
-    ) {
-        if self.connections[handle].phase != Phase::Open {
-            return;
-        }
-        self.log_close(handle, reason, cause);
-        self.discard_partial(handle);
-        let connection = &mut self.connections[handle];
-        connection.phase = Phase::Flushing;
-        let player = connection.player.take();
-        if reason.discards_output() {
-            self.finish(handle);
-        } else {
-            self.set_timer(Timer::Deadline, handle, LINGER_TIME);
-            self.mark_due(handle);
-        }
-        if let Some(player) = player {
-            self.players[player].connection = None;
-            let noted = self.dropped.push(player).is_ok();
-            assert!(noted, "a player is dropped at most once between two settlings");
-        }
-    }
-
-    /// Gives up on a closing connection's output.
-    pub(super) fn finish(&mut self, handle: Handle<Connection>) {
-        let connection = &mut self.connections[handle];
-        connection.phase = Phase::Finished;
-        connection.outbox.clear(&mut self.pool);
-        self.cancel_timer(Timer::Deadline, handle);
-        self.cancel_timer(Timer::Stall, handle);
-        self.mark_due(handle);
-    }
-
     pub(super) fn on_deadline(&mut self, handle: Handle<Connection>) {
         match self.connections[handle].phase {
             Phase::Open => self.close(handle, Reason::HandshakeTimeout),
             _ => self.finish(handle),
-        }
-    }
-
-    /// Tells rooms who was dropped. That can drop others, so it is a loop rather than a recursion.
-    pub(super) fn settle(&mut self) {
-        while let Some(player) = self.dropped.pop() {
-            self.depart_classic(player);
-        }
-    }
-
-    fn log_close(&mut self, handle: Handle<Connection>, reason: Reason, cause: &dyn fmt::Display) {
-        let Connection { peer, player, .. } = &self.connections[handle];
-        let joined =
-            player.map(|player| &self.players[player]).filter(|player| player.card.is_some());
-        let level = if reason.is_refusal() { log::Level::Warn } else { log::Level::Info };
-        if let Some(player) = joined
-            && let Some(seat) = player.seat
-        {
-            let (name, room) = (player.printable_name(), self.rooms[seat.room].number);
-            let line = format_args!("{name} ({peer}) left room {room}: {cause}");
-            self.journal.write(self.now, level, line);
-        } else if reason.is_refusal() {
-            self.journal.warn(self.now, format_args!("refused {peer}: {cause}"));
         }
     }
 }

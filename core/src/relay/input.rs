@@ -1,24 +1,33 @@
-//! Cuts a connection's bytes into frames.
+//! Cuts a connection's bytes into frames, through whatever transport carries them.
 //!
 //! A frame that lies whole in the host's buffer is handled there. Only one that is split goes
 //! through the pool.
 
 use super::connection::Phase;
-use super::{Connection, ConnectionId, Relay};
-use crate::reason::Reason;
+use super::{Connection, ConnectionId, Delivery, Protocol, Relay};
+use crate::reason::{Reason, Refusal};
 use crate::storage::table::Handle;
-use crate::wire::classic::{self, HEADER_BYTES};
+use crate::wire::http::HeadScanner;
+use crate::wire::websocket::{Decoder, Input};
+use crate::wire::{classic, native};
+
+/// The first byte of a TLS hello.
+const TLS_HANDSHAKE: u8 = 22;
+
+pub(crate) enum Transport {
+    /// A connection to the native port that has sent nothing yet.
+    Unknown,
+    Tcp,
+    Http(HeadScanner),
+    WebSocket(Decoder),
+}
 
 impl Relay<'_> {
     /// Takes bytes read from a socket, split or glued anywhere. It may overwrite them.
-    pub fn handle_input(&mut self, id: ConnectionId, mut bytes: &mut [u8]) {
-        let handle = id.handle();
-        while !bytes.is_empty() && self.is_open(handle) {
-            match self.take_frame(handle, bytes) {
-                Ok(taken) => bytes = &mut bytes[taken..],
-                Err(reason) => self.close(handle, reason),
-            }
-            self.settle();
+    pub fn handle_input(&mut self, id: ConnectionId, bytes: &mut [u8]) {
+        if let Some(connection) = self.connections.get_mut(id.handle()) {
+            connection.silent_ticks = 0;
+            self.consume(id.handle(), bytes, Self::take_transport);
         }
     }
 
@@ -26,48 +35,98 @@ impl Relay<'_> {
         self.connections.get(handle).is_some_and(|connection| connection.phase == Phase::Open)
     }
 
-    /// Handles the next frame, or keeps what there is of it. Returns how much of `bytes` that took.
+    /// Repeats `take`, which returns how much it took, until nothing is left or it finds a fault.
+    fn consume(
+        &mut self,
+        handle: Handle<Connection>,
+        mut bytes: &mut [u8],
+        take: impl Fn(&mut Self, Handle<Connection>, &mut [u8]) -> Result<usize, Refusal>,
+    ) {
+        while !bytes.is_empty() && self.is_open(handle) {
+            match take(self, handle, bytes) {
+                Ok(taken) => bytes = &mut bytes[taken..],
+                Err(refusal) => self.close(handle, refusal),
+            }
+            self.settle();
+        }
+    }
+
+    fn take_transport(
+        &mut self,
+        handle: Handle<Connection>,
+        bytes: &mut [u8],
+    ) -> Result<usize, Refusal> {
+        let transport = &mut self.connections[handle].transport;
+        match transport {
+            Transport::Unknown => {
+                *transport = match bytes[0] {
+                    b'A'..=b'Z' => Transport::Http(HeadScanner::default()),
+                    TLS_HANDSHAKE => return Err(Reason::Tls.into()),
+                    _ => Transport::Tcp,
+                };
+                Ok(0)
+            }
+            Transport::Tcp => self.take_frame(handle, bytes),
+            Transport::Http(scanner) => {
+                let end = scanner.find_end(bytes);
+                self.take_http(handle, bytes, end)
+            }
+            Transport::WebSocket(decoder) => {
+                let (taken, input) = decoder.decode(bytes)?;
+                match input {
+                    Input::Framing => {}
+                    Input::Stream => self.consume(handle, &mut bytes[..taken], Self::take_frame),
+                    Input::Ping { answer } => self.send(handle, Delivery::Raw, &answer),
+                    Input::Close => return Err(Reason::Disconnected.into()),
+                }
+                Ok(taken)
+            }
+        }
+    }
+
+    /// Handles the next frame, or keeps what there is of it.
     fn take_frame(
         &mut self,
         handle: Handle<Connection>,
         bytes: &mut [u8],
-    ) -> Result<usize, Reason> {
-        let kept = self.connections[handle].partial.len();
-        let missing = self.frame_len(handle, bytes)?.map(|len| len - kept);
+    ) -> Result<usize, Refusal> {
+        let Connection { protocol, ref partial, .. } = self.connections[handle];
+        let missing = self.frame_len(handle, bytes)?.map(|len| len - partial.len());
         let Some(end) = missing.and_then(|missing| bytes.get_mut(..missing)) else {
-            self.keep_partial(handle, bytes)?;
-            return Ok(bytes.len());
+            return self.keep_partial(handle, bytes);
         };
-        if kept == 0 {
-            self.on_classic_frame(handle, end)?;
-        } else {
-            let space = core::mem::take(&mut self.frame);
-            let frame = &mut space[..kept + end.len()];
-            self.connections[handle].partial.peek(&self.pool, frame);
-            frame[kept..].copy_from_slice(end);
-            self.discard_partial(handle);
-            let outcome = self.on_classic_frame(handle, frame);
-            self.frame = space;
-            outcome?;
-        }
-        Ok(end.len())
+        self.complete_partial(handle, end, |relay, frame| match protocol {
+            Protocol::Classic => Ok(relay.on_classic_frame(handle, frame)?),
+            Protocol::Native => relay.on_native_frame(handle, frame),
+        })
     }
 
     /// The length of the next frame, once its header is there.
     fn frame_len(&self, handle: Handle<Connection>, bytes: &[u8]) -> Result<Option<usize>, Reason> {
-        let mut header = [0; HEADER_BYTES];
-        let kept = self.connections[handle].partial.peek(&self.pool, &mut header);
-        let Some(rest) = bytes.get(..HEADER_BYTES - kept) else {
-            return Ok(None);
+        let len = match self.connections[handle].protocol {
+            Protocol::Classic => self.peek(handle, bytes).map(|header| classic::frame_len(&header)),
+            Protocol::Native => self.peek(handle, bytes).map(|header| native::frame_len(&header)),
         };
-        header[kept..].copy_from_slice(rest);
-        match classic::frame_len(&header)? {
-            len if len > self.max_frame_bytes => Err(Reason::TooLarge),
-            len => Ok(Some(len)),
+        match len.transpose()? {
+            Some(len) if len > self.max_frame_bytes => Err(Reason::TooLarge),
+            len => Ok(len),
         }
     }
 
-    fn keep_partial(&mut self, handle: Handle<Connection>, bytes: &[u8]) -> Result<(), Reason> {
+    /// The first `N` bytes of what was kept and `bytes` together.
+    fn peek<const N: usize>(&self, handle: Handle<Connection>, bytes: &[u8]) -> Option<[u8; N]> {
+        let mut first = [0; N];
+        let kept = self.connections[handle].partial.peek(&self.pool, &mut first);
+        first[kept..].copy_from_slice(bytes.get(..N - kept)?);
+        Some(first)
+    }
+
+    /// Keeps `bytes` until the rest has come. Returns their count.
+    pub(super) fn keep_partial(
+        &mut self,
+        handle: Handle<Connection>,
+        bytes: &[u8],
+    ) -> Result<usize, Refusal> {
         let growth = self.connections[handle].partial.growth(bytes.len());
         self.make_room_for_partial(growth);
         // Making room may have closed this very connection.
@@ -76,7 +135,29 @@ impl Relay<'_> {
             partial.push(&mut self.pool, bytes).map_err(|_| Reason::Overloaded)?;
             self.shares.partial.used += growth;
         }
-        Ok(())
+        Ok(bytes.len())
+    }
+
+    /// Gives `take` what was kept and `end`, in one piece. Returns the length of `end`.
+    pub(super) fn complete_partial(
+        &mut self,
+        handle: Handle<Connection>,
+        end: &mut [u8],
+        take: impl FnOnce(&mut Self, &mut [u8]) -> Result<(), Refusal>,
+    ) -> Result<usize, Refusal> {
+        let kept = self.connections[handle].partial.len();
+        let space = core::mem::take(&mut self.frame);
+        let count = end.len();
+        let mut whole = end;
+        if kept > 0 {
+            self.connections[handle].partial.peek(&self.pool, space);
+            space[kept..][..count].copy_from_slice(whole);
+            whole = &mut space[..kept + count];
+            self.discard_partial(handle);
+        }
+        let outcome = take(self, whole);
+        self.frame = space;
+        outcome.map(|()| count)
     }
 
     pub(super) fn discard_partial(&mut self, handle: Handle<Connection>) {

@@ -1,9 +1,13 @@
 //! The log, rationed so that a flood of connections is not a flood of lines.
 
-use core::fmt::Arguments;
+use core::fmt::{self, Arguments, Display, Write};
+use core::net::SocketAddr;
 use core::time::Duration;
 
 use log::Level;
+
+use super::{Player, PlayerId, Relay};
+use crate::reason::Reason;
 
 const PERIOD: Duration = Duration::from_secs(30);
 /// For each level, so that a rush of joins hides no refusal.
@@ -17,15 +21,11 @@ pub(crate) struct Journal {
 }
 
 impl Journal {
-    pub fn info(&mut self, now: Duration, line: Arguments) {
-        self.write(now, Level::Info, line);
+    pub fn refusal(&mut self, now: Duration, peer: SocketAddr, cause: &dyn Display) {
+        self.write(now, Level::Warn, format_args!("refused {peer}: {cause}"));
     }
 
-    pub fn warn(&mut self, now: Duration, line: Arguments) {
-        self.write(now, Level::Warn, line);
-    }
-
-    pub fn write(&mut self, now: Duration, level: Level, line: Arguments) {
+    fn write(&mut self, now: Duration, level: Level, line: Arguments) {
         self.period_end.get_or_insert(now.saturating_add(PERIOD));
         let count = if level == Level::Info { &mut self.notes } else { &mut self.warnings };
         *count = count.saturating_add(1);
@@ -51,5 +51,43 @@ impl Journal {
             log::warn!("left out of the log: {notes} joins and leaves, {warnings} refusals");
         }
         *self = Self::default();
+    }
+}
+
+impl Relay<'_> {
+    /// Logs that a seated player joined, left or otherwise `moved` its room, and perhaps why.
+    pub(crate) fn log_move(
+        &mut self,
+        player: PlayerId,
+        moved: &str,
+        why: Option<(Reason, &dyn Display)>,
+    ) {
+        let Player { name, peer, seat: Some(seat), .. } = &self.players[player] else {
+            return;
+        };
+        let (name, room) = (Printable(name), self.rooms[seat.room].number);
+        let (level, colon, cause) = match why {
+            Some((reason, cause)) if reason.is_refusal() => (Level::Warn, ": ", cause),
+            Some((_, cause)) => (Level::Info, ": ", cause),
+            None => (Level::Info, "", &"" as &dyn Display),
+        };
+        self.journal.write(
+            self.now,
+            level,
+            format_args!("{name} ({peer}) {moved} room {room}{colon}{cause}"),
+        );
+    }
+}
+
+/// A name in quotes, with all that could upset a log or a terminal escaped.
+struct Printable<'n>(&'n [u8]);
+
+impl fmt::Display for Printable<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_char('"')?;
+        for chunk in self.0.utf8_chunks() {
+            write!(f, "{}{}", chunk.valid().escape_debug(), chunk.invalid().escape_ascii())?;
+        }
+        f.write_char('"')
     }
 }

@@ -3,7 +3,9 @@
 //! A message comes in through `input`, is given to its recipients in `route`, waits in each one's
 //! `outbox`, and leaves through `output`.
 
+mod closing;
 mod connection;
+mod history;
 mod input;
 mod journal;
 mod outbox;
@@ -13,23 +15,30 @@ mod player;
 mod room;
 mod route;
 mod timers;
+mod web;
 
+use core::hash::{Hash, Hasher};
 use core::time::Duration;
 
 use chacha20::ChaCha12Rng;
-use chacha20::rand_core::SeedableRng;
+use chacha20::rand_core::{Rng, SeedableRng};
 use heapless::VecView;
 use heapless::deque::DequeView;
+use siphasher::sip::SipHasher13;
 
+use crate::native::{Directory, Guesses};
+use crate::reason::Reason;
 use crate::storage::index::Index;
 use crate::storage::pool::Pool;
 use crate::storage::table::Table;
 use crate::storage::wheel::Wheel;
-use crate::{BLOCK_BYTES, Limits, Storage};
+use crate::{BLOCK_BYTES, Limits, Page, Storage};
 
 pub(crate) use connection::Connection;
 pub use connection::{ConnectionId, Protocol};
+pub(crate) use history::History;
 pub(crate) use journal::Journal;
+pub(crate) use outbox::Delivery;
 pub use output::Action;
 pub(crate) use overload::Shares;
 pub(crate) use player::{Player, PlayerId};
@@ -46,7 +55,8 @@ pub(crate) use timers::{TIMER_KINDS, Timer};
 /// 3. Report what the sockets did, as much and in any order: [`handle_connect`](Self::handle_connect),
 ///    [`handle_input`](Self::handle_input), [`handle_writable`](Self::handle_writable),
 ///    [`handle_end_of_input`](Self::handle_end_of_input) and [`handle_error`](Self::handle_error).
-/// 4. Carry out [`poll_action`](Self::poll_action) until it gives `None`.
+/// 4. Carry out [`poll_action`](Self::poll_action) until it gives `None`. Do that early, too,
+///    whenever [`wants_flush`](Self::wants_flush) says so.
 ///
 /// Calls that name a connection which is gone do nothing. The same calls and seed always give the
 /// same output.
@@ -75,6 +85,7 @@ pub struct Relay<'a> {
     pub(crate) limits: Limits,
     pub(crate) now: Duration,
     pub(crate) random: ChaCha12Rng,
+    hasher: SipHasher13,
     pub(crate) journal: Journal,
     pub(crate) pool: Pool<'a>,
     pub(crate) shares: Shares,
@@ -86,14 +97,21 @@ pub struct Relay<'a> {
     pub(crate) seats: Index<'a, SeatKey, PlayerId>,
     /// Classic rooms with a free seat, oldest first.
     pub(crate) vacancies: Index<'a, u64, RoomId>,
+    pub(crate) directory: Directory<'a>,
+    pub(crate) guesses: Guesses<'a>,
+    pages: &'static [Page],
     timers: Wheel<'a, TIMER_KINDS>,
     /// Connections that the host has something to do for.
     due: &'a mut DequeView<ConnectionId>,
+    /// The pool's use when the host last ran out of actions.
+    used_at_flush: usize,
+    /// Whether a socket that could be written to has had much queued for it since then.
+    outbox_filling: bool,
     /// Players who lost their connection, and whose rooms have yet to hear of it.
-    dropped: &'a mut VecView<PlayerId>,
+    dropped: &'a mut VecView<(PlayerId, Reason)>,
     /// Where a frame that came in pieces is put together.
     frame: &'a mut [u8],
-    max_frame_bytes: usize,
+    pub(crate) max_frame_bytes: usize,
 }
 
 /// How much of a [`Relay`] is in use.
@@ -111,7 +129,7 @@ pub struct Stats {
 }
 
 impl<'a> Relay<'a> {
-    /// An empty relay. `seed` must be secret and random, since all ids come from it.
+    /// An empty relay. `seed` must be secret and random, since all ids, codes and tokens come from it.
     pub fn new<const CONNECTIONS: usize, const BLOCKS: usize, const FRAME_BYTES: usize>(
         storage: &'a mut Storage<CONNECTIONS, BLOCKS, FRAME_BYTES>,
         limits: Limits,
@@ -119,11 +137,14 @@ impl<'a> Relay<'a> {
     ) -> Self {
         let limits = limits.fit(CONNECTIONS, BLOCKS * BLOCK_BYTES);
         let pool = Pool::new(&mut storage.blocks, limits.pool_bytes / BLOCK_BYTES);
+        let mut random = ChaCha12Rng::from_seed(seed);
+        storage.guesses.fill(0);
         storage.due.clear();
         storage.dropped.clear();
         Self {
             now: Duration::ZERO,
-            random: ChaCha12Rng::from_seed(seed),
+            hasher: SipHasher13::new_with_keys(random.next_u64(), random.next_u64()),
+            random,
             journal: Journal::default(),
             shares: Shares::of(&pool),
             pool,
@@ -133,8 +154,17 @@ impl<'a> Relay<'a> {
             rooms_opened: 0,
             seats: Index::new(&mut storage.seats),
             vacancies: Index::new(&mut storage.vacancies),
+            directory: Directory {
+                by_code: Index::new(&mut storage.by_code),
+                by_name: Index::new(&mut storage.by_name),
+                listed: Index::new(&mut storage.listed),
+            },
+            guesses: Guesses(&mut storage.guesses),
+            pages: &[],
             timers: Wheel::new(&mut storage.timers),
             due: &mut storage.due,
+            used_at_flush: 0,
+            outbox_filling: false,
             dropped: &mut storage.dropped,
             frame: &mut storage.frame,
             // A frame must fit the pool's share for partial input, and a backlog, with room over.
@@ -146,6 +176,13 @@ impl<'a> Relay<'a> {
     /// The limits in force, after they were fitted to the storage.
     pub fn limits(&self) -> &Limits {
         &self.limits
+    }
+
+    /// A keyed hash, to store in place of a client's text. Nobody can aim for a collision.
+    pub(crate) fn digest(&self, value: impl Hash) -> u64 {
+        let mut hasher = self.hasher;
+        value.hash(&mut hasher);
+        hasher.finish()
     }
 
     /// What is in use now.

@@ -1,59 +1,207 @@
-//! What one connection has yet to be sent: a queue of references to messages.
+//! What one connection has yet to be sent: a queue of references.
 
-use crate::storage::pool::{Buffer, Pool};
+use heapless::Vec;
+
+use crate::storage::cells::Cell;
+use crate::storage::pool::{Buffer, ID_BITS, Pool};
 use crate::storage::queue::{Exhausted, WordQueue};
+use crate::wire::request::MAX_ROOM_PLAYERS;
+use crate::wire::websocket;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Delivery {
+    /// The transport's own bytes, which are never wrapped in a WebSocket message.
+    Raw,
+    /// Belongs to this connection, and is lost with it.
+    Once,
+    /// As `Once`, and not even queued for a player who is behind.
+    Droppable,
+    /// Kept until it is acknowledged, and sent again after a resume.
+    Counted,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Entry {
+    Message(Delivery, Buffer),
+    /// A key of State, for the player at this place in its room.
+    State(Cell, u16),
+}
+
+/// An entry is one word: a buffer, and above it a place or, past the last place, a delivery.
+const DELIVERIES: [Delivery; 4] =
+    [Delivery::Raw, Delivery::Once, Delivery::Droppable, Delivery::Counted];
+const _: () = assert!(MAX_ROOM_PLAYERS as usize + DELIVERIES.len() <= 1 << (32 - ID_BITS));
+
+impl Entry {
+    fn to_bits(self) -> u32 {
+        let tag = match self {
+            Self::Message(delivery, _) => MAX_ROOM_PLAYERS + delivery as u16,
+            Self::State(_, place) => place,
+        };
+        u32::from(tag) << ID_BITS | self.buffer().to_bits()
+    }
+
+    fn from_bits(bits: u32) -> Option<Self> {
+        let (tag, buffer) = ((bits >> ID_BITS) as u16, Buffer::from_bits(bits % (1 << ID_BITS))?);
+        Some(match tag.checked_sub(MAX_ROOM_PLAYERS) {
+            Some(delivery) => Self::Message(DELIVERIES[usize::from(delivery)], buffer),
+            None => Self::State(Cell(buffer), tag),
+        })
+    }
+
+    fn buffer(self) -> Buffer {
+        let (Self::Message(_, buffer) | Self::State(Cell(buffer), _)) = self;
+        buffer
+    }
+
+    /// State is no backlog: its owner pays for the value, and the key is here at most once.
+    pub fn backlog_bytes(self, pool: &Pool) -> usize {
+        match self {
+            Self::Message(_, message) => pool.footprint(message),
+            Self::State(..) => 0,
+        }
+    }
+
+    /// What it would send now. A deleted key sends nothing.
+    fn message(self, pool: &Pool) -> Option<(Delivery, Buffer)> {
+        match self {
+            Self::Message(delivery, message) => Some((delivery, message)),
+            Self::State(cell, _) => Some((Delivery::Once, cell.value(pool)?)),
+        }
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Outbox {
-    messages: WordQueue,
-    /// How much of the first message the socket has taken.
-    sent_bytes: usize,
+    /// A message that the socket has taken part of, and how much. It must go out whole and unchanged.
+    started: Option<((Delivery, Buffer), usize)>,
+    entries: WordQueue,
+    /// A page's body, which follows the entries. It is the host's memory, not the pool's.
+    pub page: &'static [u8],
     backlog_bytes: usize,
+    pub is_websocket: bool,
 }
 
 impl Outbox {
     pub fn is_empty(&self) -> bool {
-        self.messages.is_empty()
+        self.started.is_none() && self.entries.is_empty() && self.page.is_empty()
     }
 
+    /// The pool memory of the waiting messages, shared or not.
     pub fn backlog_bytes(&self) -> usize {
         self.backlog_bytes
     }
 
-    pub fn push(&mut self, pool: &mut Pool, message: Buffer) -> Result<(), Exhausted> {
-        self.messages.push(pool, message.to_bits())?;
-        pool.retain(message);
-        self.backlog_bytes += pool.len(message);
+    /// About what emptying it could free. Zero only if it holds no block.
+    pub fn weight(&self, pool: &Pool) -> usize {
+        let started = self.started.map_or(0, |((_, message), _)| pool.footprint(message));
+        started + self.backlog_bytes + 4 * self.entries.len()
+    }
+
+    pub fn push(&mut self, pool: &mut Pool, entry: Entry) -> Result<(), Exhausted> {
+        self.entries.push(pool, entry.to_bits())?;
+        pool.retain(entry.buffer());
+        self.backlog_bytes += entry.backlog_bytes(pool);
         Ok(())
     }
 
     /// Copies as many whole messages as fit, or part of the first if not even that does.
     pub fn copy_to(&self, pool: &Pool, out: &mut [u8]) -> usize {
-        let (mut filled, mut skip) = (0, self.sent_bytes);
-        for message in self.messages.iter(pool).filter_map(Buffer::from_bits) {
-            if filled > 0 && filled + pool.len(message) > out.len() {
-                break;
+        let waiting =
+            self.entries.iter(pool).filter_map(|bits| Entry::from_bits(bits)?.message(pool));
+        let mut filled = 0;
+        for ((delivery, message), skip) in
+            self.started.into_iter().chain(waiting.map(|next| (next, 0)))
+        {
+            let wrapper = self.wrapper(delivery, pool.len(message));
+            let len = wrapper.len() + pool.len(message) - skip;
+            if filled > 0 && filled + len > out.len() {
+                return filled;
             }
-            filled += pool.read(message, skip, &mut out[filled..]);
-            skip = 0;
+            filled += copy(wrapper.get(skip..).unwrap_or_default(), &mut out[filled..]);
+            filled += pool.read(message, skip.saturating_sub(wrapper.len()), &mut out[filled..]);
         }
-        filled
+        filled + copy(self.page, &mut out[filled..])
     }
 
-    /// Forgets the first `count` bytes.
-    pub fn advance(&mut self, pool: &mut Pool, count: usize) {
-        self.backlog_bytes -= count;
-        self.sent_bytes += count;
-        while let Some(message) = self.messages.front(pool).and_then(Buffer::from_bits)
-            && let Some(rest) = self.sent_bytes.checked_sub(pool.len(message))
-        {
-            self.sent_bytes = rest;
-            self.messages.pop(pool);
+    /// Forgets the first `count` bytes, and shows `keep` each counted message that they begin.
+    pub fn advance(
+        &mut self,
+        pool: &mut Pool,
+        mut count: usize,
+        mut keep: impl FnMut(&mut Pool, Buffer),
+    ) {
+        loop {
+            if let Some(((delivery, message), sent)) = self.started {
+                let len = self.wrapper(delivery, pool.len(message)).len() + pool.len(message);
+                if sent + count < len {
+                    self.started = Some(((delivery, message), sent + count));
+                    return;
+                }
+                count -= len - sent;
+                self.started = None;
+                pool.release(message);
+            }
+            match self.entries.front(pool).and_then(Entry::from_bits) {
+                // A key that has not begun to go out stays open to newer values.
+                Some(next) if count == 0 && next.message(pool).is_some() => return,
+                Some(_) => self.started = self.pop(pool, &mut keep).map(|message| (message, 0)),
+                None => return self.page = &self.page[count..],
+            }
+        }
+    }
+
+    /// Drops all that has not begun to go out, and shows `keep` the counted messages among it.
+    pub fn truncate(&mut self, pool: &mut Pool, mut keep: impl FnMut(&mut Pool, Buffer)) {
+        while !self.entries.is_empty() {
+            if let Some((_, message)) = self.pop(pool, &mut keep) {
+                pool.release(message);
+            }
+        }
+        self.page = &[];
+    }
+
+    pub fn clear(&mut self, pool: &mut Pool) {
+        self.truncate(pool, |_, _| {});
+        if let Some(((_, message), _)) = self.started.take() {
             pool.release(message);
         }
     }
 
-    pub fn clear(&mut self, pool: &mut Pool) {
-        self.advance(pool, self.backlog_bytes);
+    /// Takes the first entry, and gives the caller a reference to its message.
+    fn pop(
+        &mut self,
+        pool: &mut Pool,
+        keep: &mut impl FnMut(&mut Pool, Buffer),
+    ) -> Option<(Delivery, Buffer)> {
+        let entry = Entry::from_bits(self.entries.pop(pool)?)?;
+        let message = entry.message(pool);
+        self.backlog_bytes -= entry.backlog_bytes(pool);
+        match entry {
+            Entry::Message(Delivery::Counted, message) => keep(pool, message),
+            Entry::Message(..) => {}
+            Entry::State(cell, place) => {
+                cell.set_queued(pool, place, false);
+                if let Some((_, value)) = message {
+                    pool.retain(value);
+                }
+                pool.release(cell.0);
+            }
+        }
+        message
     }
+
+    fn wrapper(&self, delivery: Delivery, len: usize) -> Vec<u8, 10> {
+        if self.is_websocket && delivery != Delivery::Raw {
+            websocket::binary_header(len)
+        } else {
+            Vec::new()
+        }
+    }
+}
+
+fn copy(from: &[u8], to: &mut [u8]) -> usize {
+    let count = from.len().min(to.len());
+    to[..count].copy_from_slice(&from[..count]);
+    count
 }

@@ -1,5 +1,6 @@
 //! Tells the host what to do to its sockets, and hands it their bytes.
 
+use super::closing::LINGER_TIME;
 use super::connection::Phase;
 use super::{Connection, ConnectionId, Relay, Timer};
 use crate::storage::table::Handle;
@@ -37,7 +38,18 @@ impl Relay<'_> {
                 Phase::Open | Phase::Lingering => {}
             }
         }
+        (self.used_at_flush, self.outbox_filling) = (self.pool.used(), false);
         None
+    }
+
+    /// The most input to hand over between two looks at [`wants_flush`](Self::wants_flush).
+    pub const INPUT_STEP_BYTES: usize = 2048;
+
+    /// Whether to carry out actions before giving more input. A little input can be a lot of output,
+    /// and nobody should be cut off for a backlog that their socket was never offered.
+    pub fn wants_flush(&self) -> bool {
+        self.outbox_filling
+            || self.pool.used().saturating_sub(self.used_at_flush) > self.pool.available() / 4
     }
 
     /// Copies a connection's output to `buffer` and offers it to `write`, which returns how many
@@ -56,15 +68,22 @@ impl Relay<'_> {
             return false;
         };
         let offered = connection.outbox.copy_to(&self.pool, buffer);
-        let written = write(&buffer[..offered]).min(offered);
-        connection.outbox.advance(&mut self.pool, written);
+        let written = if offered > 0 { write(&buffer[..offered]).min(offered) } else { 0 };
+        connection.outbox.advance(&mut self.pool, written, |pool, message| {
+            if let Some(player) = connection.player {
+                let history = &mut self.players[player].session.history;
+                history.push(pool, Some(message), self.limits.history_bytes());
+            }
+        });
 
         let left_over = !connection.outbox.is_empty();
         connection.blocked = left_over;
         if connection.phase != Phase::Open {
             self.mark_due(handle);
-        }
-        if !left_over {
+            if written > 0 {
+                self.set_timer(Timer::Deadline, handle, LINGER_TIME);
+            }
+        } else if !left_over {
             self.cancel_timer(Timer::Stall, handle);
         } else if written > 0 || !self.is_timer_set(Timer::Stall, handle) {
             self.set_timer(Timer::Stall, handle, self.limits.stall_time);

@@ -1,13 +1,15 @@
 //! What gives way when the pool runs low.
 //!
-//! What cannot be shed has a capped share, so the rest of the pool is either free or in outboxes,
-//! and closing the furthest behind always frees it. That rest is the reserve for leave notices.
+//! What cannot be shed has a capped share, so the rest of the pool is free, in histories or in
+//! outboxes, and shedding always frees it. That rest is the reserve for leave notices.
 
+use heapless::Vec;
+
+use super::Relay;
 use super::connection::Phase;
-use super::{Connection, Relay};
 use crate::reason::Reason;
 use crate::storage::pool::{Buffer, Pool, blocks_for};
-use crate::storage::table::Handle;
+use crate::storage::table::{Handle, Table};
 
 /// A part of the pool, in blocks.
 pub(crate) struct Share {
@@ -20,7 +22,7 @@ impl Share {
         Self { used: 0, cap }
     }
 
-    fn has_room(&self, blocks: usize) -> bool {
+    pub fn has_room(&self, blocks: usize) -> bool {
         self.used + blocks <= self.cap
     }
 }
@@ -28,67 +30,100 @@ impl Share {
 pub(crate) struct Shares {
     /// Frames that have begun to arrive.
     pub partial: Share,
-    /// What the relay keeps for as long as its owner stays.
-    pub kept: Share,
+    /// Cards, properties and bars.
+    kept: Share,
+    pub state: Share,
 }
 
 impl Shares {
     pub fn of(pool: &Pool) -> Self {
-        Self { partial: Share::new(pool.capacity() / 4), kept: Share::new(pool.capacity() / 4) }
+        let quarter = || Share::new(pool.capacity() / 4);
+        Self { partial: quarter(), kept: quarter(), state: quarter() }
     }
 }
 
 impl Relay<'_> {
-    pub(crate) fn admit_newcomer(&self) -> Result<(), Reason> {
-        if self.players.len() >= self.limits.max_players {
-            Err(Reason::ServerFull)
-        } else if self.pool.available() < self.pool.capacity() / 8 || !self.shares.kept.has_room(1)
-        {
-            Err(Reason::Overloaded)
-        } else {
-            Ok(())
+    /// Unreliable events are the first to go, while there is still room for all else.
+    pub(crate) fn is_short_of_memory(&self) -> bool {
+        self.pool.available() < self.pool.capacity() / 4
+    }
+
+    /// A newcomer is worth more than a history, and less than anyone's connection.
+    pub(super) fn check_room_for_newcomer(&mut self) -> Result<(), Reason> {
+        while self.pool.available() < self.pool.capacity() / 8 {
+            if !self.shed_history() {
+                return Err(Reason::Overloaded);
+            }
+        }
+        self.check_room_to_keep()
+    }
+
+    /// Comes before a change that calls [`Self::keep`], which can then finish without failing. So the
+    /// share can be passed by one such change, which the reserve allows for.
+    pub(crate) fn check_room_to_keep(&self) -> Result<(), Reason> {
+        if self.shares.kept.has_room(1) { Ok(()) } else { Err(Reason::Overloaded) }
+    }
+
+    /// Stores `bytes` in place of `old`, until [`Self::unkeep`]. No bytes take no buffer.
+    pub(crate) fn keep(&mut self, old: Option<Buffer>, bytes: &[u8]) -> Option<Buffer> {
+        self.unkeep(old);
+        let buffer = if bytes.is_empty() { None } else { self.store(bytes) }?;
+        self.shares.kept.used += blocks_for(bytes.len());
+        Some(buffer)
+    }
+
+    pub(crate) fn read_kept<const N: usize>(&self, buffer: Option<Buffer>) -> Vec<u8, N> {
+        let mut bytes = Vec::from_array([0; N]);
+        let len = buffer.map_or(0, |buffer| self.pool.read(buffer, 0, &mut bytes));
+        bytes.truncate(len);
+        bytes
+    }
+
+    pub(crate) fn unkeep(&mut self, buffer: Option<Buffer>) {
+        if let Some(buffer) = buffer {
+            self.shares.kept.used -= blocks_for(self.pool.len(buffer));
+            self.pool.release(buffer);
         }
     }
 
     /// Stores a message, shedding load if it must.
-    pub(crate) fn store(&mut self, bytes: &[u8]) -> Option<Buffer> {
+    pub(super) fn store(&mut self, bytes: &[u8]) -> Option<Buffer> {
         self.make_room(blocks_for(bytes.len()));
         self.pool.store(bytes)
-    }
-
-    /// Stores something until [`Self::unkeep`], if the share for such things has room.
-    pub(crate) fn keep(&mut self, bytes: &[u8]) -> Result<Buffer, Reason> {
-        let blocks = blocks_for(bytes.len());
-        if !self.shares.kept.has_room(blocks) {
-            return Err(Reason::Overloaded);
-        }
-        let buffer = self.store(bytes).ok_or(Reason::Overloaded)?;
-        self.shares.kept.used += blocks;
-        Ok(buffer)
-    }
-
-    pub(crate) fn unkeep(&mut self, buffer: Buffer) {
-        self.shares.kept.used -= blocks_for(self.pool.len(buffer));
-        self.pool.release(buffer);
     }
 
     /// Closes those who hold the most partial input, so that hoarders cannot shut out the others.
     pub(super) fn make_room_for_partial(&mut self, blocks: usize) {
         while !self.shares.partial.has_room(blocks)
-            && let Some(hoarder) = self.largest_by(|connection| connection.partial.len())
+            && let Some(hoarder) = largest(&self.connections, |connection| connection.partial.len())
         {
             self.close(hoarder, Reason::Overloaded);
         }
         self.make_room(blocks);
     }
 
-    fn make_room(&mut self, blocks: usize) {
+    /// Returns whether so many blocks are free now.
+    pub(crate) fn make_room(&mut self, blocks: usize) -> bool {
         while self.pool.available() < blocks && self.shed_load() {}
+        self.pool.available() >= blocks
     }
 
     /// Gives up the least valuable thing that holds blocks. Returns false if there is none.
     pub(super) fn shed_load(&mut self) -> bool {
-        let Some(slowest) = self.largest_by(|connection| connection.outbox.backlog_bytes()) else {
+        self.shed_history() || self.shed_connection()
+    }
+
+    fn shed_history(&mut self) -> bool {
+        let player = largest(&self.players, |player| player.session.history.bytes());
+        player
+            .map(|player| self.players[player].session.history.forget_all(&mut self.pool))
+            .is_some()
+    }
+
+    fn shed_connection(&mut self) -> bool {
+        let Some(slowest) =
+            largest(&self.connections, |connection| connection.outbox.weight(&self.pool))
+        else {
             return false;
         };
         match self.connections[slowest].phase {
@@ -97,10 +132,11 @@ impl Relay<'_> {
         }
         true
     }
+}
 
-    fn largest_by(&self, size: impl Fn(&Connection) -> usize) -> Option<Handle<Connection>> {
-        let sizes = self.connections.iter().map(|(handle, connection)| (handle, size(connection)));
-        let (handle, size) = sizes.max_by_key(|&(_, size)| size)?;
-        (size > 0).then_some(handle)
-    }
+/// The record of the greatest size, if that is more than nothing.
+fn largest<T>(table: &Table<T>, size: impl Fn(&T) -> usize) -> Option<Handle<T>> {
+    let sizes = table.iter().map(|(handle, record)| (handle, size(record)));
+    let (handle, size) = sizes.max_by_key(|&(_, size)| size)?;
+    (size > 0).then_some(handle)
 }

@@ -1,50 +1,73 @@
-//! The player table's record.
+//! The player table.
 
-use core::fmt::{self, Write};
+use core::net::SocketAddr;
 
 use heapless::Vec;
 
-use super::{Connection, RoomId};
+use super::{Connection, Protocol, Relay, RoomId};
+use crate::native::Session;
+use crate::reason::Reason;
 use crate::storage::pool::Buffer;
 use crate::storage::table::Handle;
 use crate::wire::classic;
+use crate::wire::request::MAX_TEXT_BYTES;
 
 pub(crate) type PlayerId = Handle<Player>;
 
 pub(crate) struct Player {
+    pub protocol: Protocol,
     /// `None` from the moment that the connection starts to close.
     pub connection: Option<Handle<Connection>>,
-    pub uuid: classic::Id,
-    /// Bytes as the game sent them, which need not be UTF-8.
-    pub name: Vec<u8, 32>,
+    /// Where it last connected from.
+    pub peer: SocketAddr,
+    /// A classic name need not be UTF-8.
+    pub name: Vec<u8, MAX_TEXT_BYTES>,
     pub seat: Option<Seat>,
-    /// The frame that announced this player to the room. Kept, so that a newcomer's roster costs a
+    /// The frame that announces this player to the room. Kept, so that a newcomer's roster costs a
     /// reference per room-mate rather than a copy.
     pub card: Option<Buffer>,
+    /// Blank for a native player.
+    pub uuid: classic::Id,
+    /// Blank for a classic player.
+    pub session: Session,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Seat {
     pub room: RoomId,
-    /// Rises with each arrival in the room.
+    /// Rises with each arrival in the room. It is a native player's id.
     pub number: u64,
 }
 
-impl Player {
-    /// The name in quotes, with all that could upset a log or a terminal escaped.
-    pub fn printable_name(&self) -> Printable<'_> {
-        Printable(&self.name)
-    }
-}
+const _: () =
+    assert!(size_of::<Player>() + size_of::<Connection>() < 768, "keep a player under 1 KiB");
 
-pub(crate) struct Printable<'n>(&'n [u8]);
-
-impl fmt::Display for Printable<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_char('"')?;
-        for chunk in self.0.utf8_chunks() {
-            write!(f, "{}{}", chunk.valid().escape_debug(), chunk.invalid().escape_ascii())?;
+impl Relay<'_> {
+    /// Makes a player for a connection, if the relay can take one more.
+    pub(crate) fn admit(&mut self, connection: Handle<Connection>) -> Result<PlayerId, Reason> {
+        if self.players.len() >= self.limits.max_players {
+            return Err(Reason::ServerFull);
         }
-        f.write_char('"')
+        self.check_room_for_newcomer()?;
+        let Connection { protocol, peer, .. } = self.connections[connection];
+        let player = Player {
+            protocol,
+            connection: None,
+            peer,
+            name: Vec::new(),
+            seat: None,
+            card: None,
+            uuid: [0; _],
+            session: Session::default(),
+        };
+        let player = self.players.insert(player).ok_or(Reason::ServerFull)?;
+        self.attach(player, connection);
+        Ok(player)
+    }
+
+    pub(crate) fn attach(&mut self, player: PlayerId, connection: Handle<Connection>) {
+        self.connections[connection].player = Some(player);
+        self.players[player].connection = Some(connection);
+        self.players[player].peer = self.connections[connection].peer;
     }
 }

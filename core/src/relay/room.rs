@@ -4,6 +4,7 @@ use core::ops::Range;
 
 use super::player::Seat;
 use super::{PlayerId, Relay};
+use crate::native::NativeRoom;
 use crate::storage::table::Handle;
 
 pub(crate) type RoomId = Handle<Room>;
@@ -13,13 +14,21 @@ pub(crate) type SeatKey = (u32, u64);
 pub(crate) struct Room {
     /// Rises with each room that is opened.
     pub number: u64,
-    arrivals: u64,
+    /// The number of the seat that was given last.
+    pub last_seat: u64,
+    /// Blank for a classic room.
+    pub native: NativeRoom,
 }
 
 impl Relay<'_> {
     pub(crate) fn open_room(&mut self) -> Option<RoomId> {
         self.rooms_opened += 1;
-        self.rooms.insert(Room { number: self.rooms_opened, arrivals: 0 })
+        // Seats start at 2, since as an id 1 means the host.
+        self.rooms.insert(Room {
+            number: self.rooms_opened,
+            last_seat: 1,
+            native: NativeRoom::default(),
+        })
     }
 
     /// A room's positions in the index of seats, longest-present player first.
@@ -27,9 +36,17 @@ impl Relay<'_> {
         self.seats.range(seat_key(room, 0)..=seat_key(room, u64::MAX))
     }
 
+    pub(crate) fn players_in(&self, room: RoomId) -> impl Iterator<Item = PlayerId> {
+        self.seats_of(room).map(|position| self.seats.at(position))
+    }
+
+    pub(crate) fn seated_at(&self, room: RoomId, number: u64) -> Option<PlayerId> {
+        self.seats.get(seat_key(room, number))
+    }
+
     pub(crate) fn seat(&mut self, player: PlayerId, room: RoomId) {
-        self.rooms[room].arrivals += 1;
-        let number = self.rooms[room].arrivals;
+        self.rooms[room].last_seat += 1;
+        let number = self.rooms[room].last_seat;
         self.players[player].seat = Some(Seat { room, number });
         self.seats.insert(seat_key(room, number), player);
     }
@@ -38,9 +55,8 @@ impl Relay<'_> {
         if let Some(seat) = self.players[player].seat.take() {
             self.seats.remove(seat_key(seat.room, seat.number));
         }
-        if let Some(card) = self.players[player].card.take() {
-            self.unkeep(card);
-        }
+        let card = self.players[player].card.take();
+        self.unkeep(card);
     }
 }
 

@@ -1,14 +1,23 @@
 //! Decides who gets a message, and puts it in their outboxes.
 
+use super::outbox::{Delivery, Entry};
 use super::{Connection, Player, PlayerId, Relay, RoomId};
 use crate::reason::Reason;
+use crate::storage::cells::Cell;
 use crate::storage::pool::Buffer;
 use crate::storage::table::Handle;
+
+/// With this much waiting for a full socket, an unreliable event would be stale when it arrived.
+const STALE_BACKLOG_BYTES: usize = 16 << 10;
 
 /// A part of a room.
 #[derive(Clone, Copy)]
 pub(crate) enum Audience {
+    Everyone,
+    One(PlayerId),
     AllBut(PlayerId),
+    AllButTwo(PlayerId, PlayerId),
+    TeamBut(u32, PlayerId),
     /// Leaves out those whom the room has not been told of, who are still in their handshake.
     AnnouncedBut(PlayerId),
 }
@@ -16,7 +25,11 @@ pub(crate) enum Audience {
 impl Audience {
     fn includes(self, id: PlayerId, player: &Player) -> bool {
         match self {
+            Self::Everyone => true,
+            Self::One(only) => id == only,
             Self::AllBut(other) => id != other,
+            Self::AllButTwo(first, second) => id != first && id != second,
+            Self::TeamBut(team, other) => id != other && u32::from(player.session.team) == team,
             Self::AnnouncedBut(other) => id != other && player.card.is_some(),
         }
     }
@@ -24,37 +37,119 @@ impl Audience {
 
 impl Relay<'_> {
     /// Sends a frame to part of a room. Whoever cannot be given it is closed, so there is no gap.
-    pub(crate) fn broadcast(&mut self, room: RoomId, audience: Audience, frame: &[u8]) {
-        let message = self.store(frame);
+    pub(crate) fn broadcast(
+        &mut self,
+        room: RoomId,
+        audience: Audience,
+        delivery: Delivery,
+        frame: &[u8],
+    ) {
+        self.with_message(frame, |relay, message| {
+            relay.for_each_in(room, audience, |relay, player| {
+                relay.deliver(player, delivery, message)
+            });
+        });
+    }
+
+    /// Tells the rest of a room of a newcomer.
+    pub(crate) fn broadcast_card(&mut self, room: RoomId, newcomer: PlayerId, delivery: Delivery) {
+        let card = self.players[newcomer].card;
+        self.for_each_in(room, Audience::AllBut(newcomer), |relay, player| {
+            relay.deliver(player, delivery, card)
+        });
+    }
+
+    /// Tells part of a room that a key has a new value.
+    pub(crate) fn broadcast_state(&mut self, room: RoomId, audience: Audience, cell: Cell) {
+        self.for_each_in(room, audience, |relay, player| relay.deliver_state(player, cell));
+    }
+
+    /// Sends a counted frame to a native player, wherever it is.
+    pub(crate) fn tell(&mut self, player: PlayerId, frame: &[u8]) {
+        self.with_message(frame, |relay, message| {
+            relay.deliver(player, Delivery::Counted, message)
+        });
+    }
+
+    /// Sends a frame that belongs to one connection.
+    pub(crate) fn send(
+        &mut self,
+        connection: Handle<Connection>,
+        delivery: Delivery,
+        frame: &[u8],
+    ) {
+        self.with_message(frame, |relay, message| {
+            relay.enqueue(connection, message.map(|message| Entry::Message(delivery, message)));
+        });
+    }
+
+    /// The one place where a message's recipients are chosen.
+    fn for_each_in(
+        &mut self,
+        room: RoomId,
+        audience: Audience,
+        mut visit: impl FnMut(&mut Self, PlayerId),
+    ) {
+        if let Audience::One(player) = audience {
+            return visit(self, player);
+        }
         for position in self.seats_of(room) {
-            let id = self.seats.at(position);
-            let player = &self.players[id];
-            if audience.includes(id, player)
-                && let Some(connection) = player.connection
-            {
-                self.deliver(connection, message);
+            let player = self.seats.at(position);
+            if audience.includes(player, &self.players[player]) {
+                visit(self, player);
             }
         }
-        self.release(message);
     }
 
-    /// Sends a frame to one connection, or closes it.
-    pub(crate) fn send(&mut self, connection: Handle<Connection>, frame: &[u8]) {
-        let message = self.store(frame);
-        self.deliver(connection, message);
-        self.release(message);
+    /// Gives a player a reference to `message`. `None` is a message that found no room in the pool.
+    pub(crate) fn deliver(
+        &mut self,
+        player: PlayerId,
+        delivery: Delivery,
+        message: Option<Buffer>,
+    ) {
+        match (self.players[player].connection, delivery) {
+            (Some(connection), Delivery::Droppable) if self.is_behind(connection) => {}
+            (Some(connection), _) => {
+                self.enqueue(connection, message.map(|message| Entry::Message(delivery, message)));
+            }
+            (None, Delivery::Counted) => {
+                let history = &mut self.players[player].session.history;
+                history.push(&mut self.pool, message, self.limits.history_bytes());
+            }
+            (None, _) => {}
+        }
     }
 
-    /// Adds a reference to `message` to an outbox. `None` is a message that found no room.
-    pub(crate) fn deliver(&mut self, handle: Handle<Connection>, message: Option<Buffer>) {
-        let Some(message) = message else {
+    /// Queues a key, unless it is queued already. A player who is away gets all keys on its return.
+    pub(crate) fn deliver_state(&mut self, player: PlayerId, cell: Cell) {
+        let Player { connection, session, .. } = &self.players[player];
+        let place = session.place;
+        if let Some(connection) = *connection
+            && !cell.set_queued(&mut self.pool, place, true)
+        {
+            self.enqueue(connection, Some(Entry::State(cell, place)));
+        }
+    }
+
+    fn is_behind(&self, connection: Handle<Connection>) -> bool {
+        let Connection { blocked, outbox, .. } = &self.connections[connection];
+        outbox.backlog_bytes()
+            > if *blocked { STALE_BACKLOG_BYTES } else { self.limits.backlog_bytes / 4 }
+    }
+
+    fn enqueue(&mut self, handle: Handle<Connection>, entry: Option<Entry>) {
+        let Some(entry) = entry else {
             return self.close(handle, Reason::Overloaded);
         };
         while self.is_open(handle) {
-            let outbox = &mut self.connections[handle].outbox;
-            if outbox.backlog_bytes() + self.pool.len(message) > self.limits.backlog_bytes {
+            let Connection { outbox, blocked, .. } = &mut self.connections[handle];
+            if outbox.backlog_bytes() + entry.backlog_bytes(&self.pool) > self.limits.backlog_bytes
+            {
                 self.close(handle, Reason::Backlog);
-            } else if outbox.push(&mut self.pool, message).is_ok() {
+            } else if outbox.push(&mut self.pool, entry).is_ok() {
+                self.outbox_filling |=
+                    !*blocked && outbox.backlog_bytes() > self.limits.backlog_bytes / 8;
                 return self.mark_due(handle);
             } else if !self.shed_load() {
                 self.close(handle, Reason::Overloaded);
@@ -62,7 +157,9 @@ impl Relay<'_> {
         }
     }
 
-    fn release(&mut self, message: Option<Buffer>) {
+    fn with_message(&mut self, frame: &[u8], send: impl FnOnce(&mut Self, Option<Buffer>)) {
+        let message = self.store(frame);
+        send(self, message);
         if let Some(message) = message {
             self.pool.release(message);
         }

@@ -12,9 +12,16 @@ pub(crate) enum Timer {
     Deadline,
     /// A connection has taken none of its output for too long.
     Stall,
+    /// It is time to see whether a WebSocket has been silent.
+    Heartbeat,
+    /// A dropped player has not come back.
+    Hold,
+    /// A room's host may have been unresponsive for too long.
+    HostGrace,
 }
 
-const TIMERS: [Timer; 2] = [Timer::Deadline, Timer::Stall];
+const TIMERS: [Timer; 5] =
+    [Timer::Deadline, Timer::Stall, Timer::Heartbeat, Timer::Hold, Timer::HostGrace];
 pub(crate) const TIMER_KINDS: usize = TIMERS.len();
 
 impl Relay<'_> {
@@ -36,12 +43,18 @@ impl Relay<'_> {
     }
 
     fn on_timer(&mut self, timer: Timer, owner: usize) {
-        let Some(connection) = self.connections.handle_at(owner) else {
-            return;
-        };
-        match timer {
-            Timer::Deadline => self.on_deadline(connection),
-            Timer::Stall => self.close(connection, Reason::Stalled),
+        let slots = (
+            self.connections.handle_at(owner),
+            self.players.handle_at(owner),
+            self.rooms.handle_at(owner),
+        );
+        match (timer, slots) {
+            (Timer::Deadline, (Some(connection), ..)) => self.on_deadline(connection),
+            (Timer::Stall, (Some(connection), ..)) => self.close(connection, Reason::Stalled),
+            (Timer::Heartbeat, (Some(connection), ..)) => self.on_heartbeat(connection),
+            (Timer::Hold, (_, Some(player), _)) => self.end_session(player, Reason::Expired),
+            (Timer::HostGrace, (.., Some(room))) => self.on_host_grace(room),
+            _ => debug_assert!(false, "a timer outlived its owner"),
         }
     }
 

@@ -29,6 +29,10 @@ impl<'a, K: Ord + Copy, V: Copy> Index<'a, K, V> {
         }
     }
 
+    pub fn get(&self, key: K) -> Option<V> {
+        self.search(key).ok().map(|position| self.at(position))
+    }
+
     pub fn first(&self) -> Option<V> {
         self.0.first().map(|entry| entry.1)
     }

@@ -1,5 +1,6 @@
 //! Fixed memory. Every table grows by pushing, so what is never used is never touched.
 
+pub(crate) mod cells;
 pub(crate) mod index;
 pub(crate) mod pool;
 pub(crate) mod queue;
@@ -8,9 +9,11 @@ pub(crate) mod wheel;
 
 use heapless::{Deque, Vec};
 
+use crate::reason::Reason;
 use crate::relay::{
     Connection, ConnectionId, Player, PlayerId, Room, RoomId, SeatKey, TIMER_KINDS,
 };
+use crate::wire::tokens::Code;
 use pool::Block;
 use table::Slot;
 
@@ -28,9 +31,13 @@ pub struct Storage<const CONNECTIONS: usize, const BLOCKS: usize, const FRAME_BY
     pub(crate) rooms: Vec<Slot<Room>, CONNECTIONS>,
     pub(crate) seats: Vec<(SeatKey, PlayerId), CONNECTIONS>,
     pub(crate) vacancies: Vec<(u64, RoomId), CONNECTIONS>,
+    pub(crate) by_code: Vec<(Code, RoomId), CONNECTIONS>,
+    pub(crate) by_name: Vec<(u64, RoomId), CONNECTIONS>,
+    pub(crate) listed: Vec<((u64, u64), RoomId), CONNECTIONS>,
+    pub(crate) guesses: [u32; CONNECTIONS],
     pub(crate) timers: Vec<[wheel::Node; TIMER_KINDS], CONNECTIONS>,
     pub(crate) due: Deque<ConnectionId, CONNECTIONS>,
-    pub(crate) dropped: Vec<PlayerId, CONNECTIONS>,
+    pub(crate) dropped: Vec<(PlayerId, Reason), CONNECTIONS>,
     pub(crate) blocks: Vec<Block, BLOCKS>,
     pub(crate) frame: [u8; FRAME_BYTES],
 }
@@ -41,8 +48,11 @@ impl<const CONNECTIONS: usize, const BLOCKS: usize, const FRAME_BYTES: usize>
     /// Empty storage.
     pub const fn new() -> Self {
         const {
-            assert!(CONNECTIONS <= table::MAX_SLOTS, "too many connections");
-            assert!(BLOCKS <= pool::MAX_BLOCKS, "too many blocks");
+            assert!(CONNECTIONS >= 1 && CONNECTIONS <= table::MAX_SLOTS, "1 to 2^24 connections");
+            assert!(
+                BLOCKS >= pool::MIN_BLOCKS && BLOCKS <= pool::MAX_BLOCKS,
+                "256 to 2^22 - 1 blocks"
+            );
             assert!(FRAME_BYTES <= pool::MAX_BUFFER_BYTES, "frames too large");
             assert!(FRAME_BYTES >= 256, "frames too small for a handshake");
         }
@@ -52,6 +62,10 @@ impl<const CONNECTIONS: usize, const BLOCKS: usize, const FRAME_BYTES: usize>
             rooms: Vec::new(),
             seats: Vec::new(),
             vacancies: Vec::new(),
+            by_code: Vec::new(),
+            by_name: Vec::new(),
+            listed: Vec::new(),
+            guesses: [0; CONNECTIONS],
             timers: Vec::new(),
             due: Deque::new(),
             dropped: Vec::new(),

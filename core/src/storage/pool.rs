@@ -6,8 +6,12 @@ use heapless::VecView;
 
 /// What a block carries. A typical update and its header fit in one.
 pub(crate) const PAYLOAD_BYTES: usize = 116;
-/// Leaves the top bits of an id free for a tag.
-pub(crate) const MAX_BLOCKS: usize = (1 << 28) - 1;
+/// The rest of a 32-bit word is free for a tag.
+pub(crate) const ID_BITS: u32 = 22;
+pub(crate) const MAX_BLOCKS: usize = (1 << ID_BITS) - 1;
+/// With fewer, the largest notices would not fit what the capped shares leave.
+pub(crate) const MIN_BLOCKS: usize = 256;
+pub(super) const WORDS_PER_BLOCK: usize = PAYLOAD_BYTES / 4;
 pub(crate) const MAX_BUFFER_BYTES: usize = 1 << 24;
 
 pub(crate) struct Block {
@@ -101,6 +105,33 @@ impl<'a> Pool<'a> {
         self.block(buffer.0).len as usize
     }
 
+    /// The memory that a buffer takes.
+    pub fn footprint(&self, buffer: Buffer) -> usize {
+        blocks_for(self.len(buffer)) * size_of::<Block>()
+    }
+
+    /// Reads a buffer that is an array of 32-bit words.
+    pub(super) fn word(&self, buffer: Buffer, index: usize) -> u32 {
+        self.word_in(self.block_of_word(buffer, index), index % WORDS_PER_BLOCK)
+    }
+
+    pub(super) fn set_word(&mut self, buffer: Buffer, index: usize, word: u32) {
+        self.set_word_in(self.block_of_word(buffer, index), index % WORDS_PER_BLOCK, word);
+    }
+
+    pub(super) fn word_in(&self, id: BlockId, position: usize) -> u32 {
+        u32::from_ne_bytes(self.block(id).payload.as_chunks().0[position])
+    }
+
+    pub(super) fn set_word_in(&mut self, id: BlockId, position: usize, word: u32) {
+        self.payload_mut(id).as_chunks_mut().0[position] = word.to_ne_bytes();
+    }
+
+    fn block_of_word(&self, buffer: Buffer, index: usize) -> BlockId {
+        let block = (0..index / WORDS_PER_BLOCK).try_fold(buffer.0, |id, _| self.next(id));
+        block.expect("a word lies within its buffer")
+    }
+
     /// Copies a buffer, less its first `skip` bytes, as far as it fits. Returns the count.
     pub fn read(&self, buffer: Buffer, skip: usize, out: &mut [u8]) -> usize {
         let count = out.len().min(self.len(buffer) - skip);
@@ -151,10 +182,6 @@ impl<'a> Pool<'a> {
 
     pub(super) fn next(&self, id: BlockId) -> Option<BlockId> {
         self.block(id).next
-    }
-
-    pub(super) fn payload(&self, id: BlockId) -> &[u8; PAYLOAD_BYTES] {
-        &self.block(id).payload
     }
 
     pub(super) fn payload_mut(&mut self, id: BlockId) -> &mut [u8; PAYLOAD_BYTES] {

@@ -1,6 +1,6 @@
 //! First-in, first-out queues in the pool. An empty one holds no block.
 
-use super::pool::{BlockId, PAYLOAD_BYTES, Pool, blocks_for};
+use super::pool::{BlockId, PAYLOAD_BYTES, Pool, WORDS_PER_BLOCK, blocks_for};
 
 /// The pool has too few free blocks. Nothing was changed.
 #[derive(Debug, PartialEq, Eq)]
@@ -57,8 +57,6 @@ impl ByteQueue {
     }
 }
 
-const WORDS_PER_BLOCK: usize = PAYLOAD_BYTES / 4;
-
 /// 32-bit words, pushed and popped one at a time.
 #[derive(Default)]
 pub(crate) struct WordQueue {
@@ -69,6 +67,10 @@ pub(crate) struct WordQueue {
 }
 
 impl WordQueue {
+    pub fn len(&self) -> usize {
+        self.len as usize
+    }
+
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
@@ -76,18 +78,18 @@ impl WordQueue {
     pub fn push(&mut self, pool: &mut Pool, word: u32) -> Result<(), Exhausted> {
         let position = (self.start + self.len) as usize % WORDS_PER_BLOCK;
         let tail = tail_with_space(&mut self.ends, pool, position)?;
-        pool.payload_mut(tail).as_chunks_mut().0[position] = word.to_ne_bytes();
+        pool.set_word_in(tail, position, word);
         self.len += 1;
         Ok(())
     }
 
     pub fn front(&self, pool: &Pool) -> Option<u32> {
-        self.ends.map(|(head, _)| word_at(pool, head, self.start as usize))
+        self.ends.map(|(head, _)| pool.word_in(head, self.start as usize))
     }
 
     pub fn pop(&mut self, pool: &mut Pool) -> Option<u32> {
         let (head, tail) = self.ends?;
-        let word = word_at(pool, head, self.start as usize);
+        let word = pool.word_in(head, self.start as usize);
         self.start += 1;
         self.len -= 1;
         if self.len == 0 || self.start as usize == WORDS_PER_BLOCK {
@@ -105,13 +107,9 @@ impl WordQueue {
                 (block, position) = (pool.next(block?), 0);
             }
             position += 1;
-            Some(word_at(pool, block?, position - 1))
+            Some(pool.word_in(block?, position - 1))
         })
     }
-}
-
-fn word_at(pool: &Pool, block: BlockId, position: usize) -> u32 {
-    u32::from_ne_bytes(pool.payload(block).as_chunks().0[position])
 }
 
 /// The block to write at `position` of: a new one if that is the start of a block.

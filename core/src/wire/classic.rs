@@ -35,7 +35,7 @@ pub(crate) enum Request<'f> {
 pub(crate) fn frame_len(header: &[u8; HEADER_BYTES]) -> Result<usize, Reason> {
     let body_len = usize::from(u16::from_le_bytes([header[4], header[5]]));
     if !matches!(kind(header), SOME_ONE_QUIT..=CLIENT_READY) {
-        Err(Reason::UnknownFrame)
+        Err(Reason::BadFrame)
     } else if body_len > MAX_BODY_BYTES {
         Err(Reason::TooLarge)
     } else {
@@ -44,7 +44,7 @@ pub(crate) fn frame_len(header: &[u8; HEADER_BYTES]) -> Result<usize, Reason> {
 }
 
 pub(crate) fn parse(frame: &[u8]) -> Result<Request<'_>, Reason> {
-    let (header, body) = frame.split_first_chunk().ok_or(Reason::UnknownFrame)?;
+    let (header, body) = frame.split_first_chunk().ok_or(Reason::BadFrame)?;
     if kind(header) == PLAYER_INFO_CERT {
         return Ok(Request::Roster);
     }
@@ -53,7 +53,7 @@ pub(crate) fn parse(frame: &[u8]) -> Result<Request<'_>, Reason> {
         CLIENT_READY => Ok(Request::Ready { id, name: cut_name(rest) }),
         GAME_UPDATE => Ok(Request::Update { id }),
         SOME_ONE_QUIT => Ok(Request::Quit { id }),
-        _ => Err(Reason::UnknownFrame),
+        _ => Err(Reason::BadFrame),
     }
 }
 

@@ -1,3 +1,11 @@
 //! Bytes on the wire: checked views of input, and writers of output.
 
 pub(crate) mod classic;
+pub(crate) mod http;
+pub(crate) mod json;
+pub(crate) mod native;
+pub(crate) mod notice;
+pub(crate) mod properties;
+pub(crate) mod request;
+pub(crate) mod tokens;
+pub(crate) mod websocket;

@@ -17,7 +17,8 @@ use values::{Value, all_addresses};
 const HELP: &str = include_str!("help.txt").trim_ascii_end();
 const VERSION: &str = concat!("roomlet ", env!("CARGO_PKG_VERSION"));
 const CLASSIC_PORT: u16 = 6753;
-/// Holds what a round can read, with room to spare for the shares of the pool.
+const NATIVE_PORT: u16 = 6754;
+/// Holds the largest frame, and the references that one step of input makes in the largest room.
 const MIN_POOL_BYTES: usize = 1 << 20;
 /// Holds the roster of the largest room.
 const MIN_BACKLOG_BYTES: usize = 128 << 10;
@@ -28,13 +29,18 @@ pub struct Options {
     pub(crate) ports: Vec<(Protocol, SocketAddr)>,
     pub(crate) limits: Limits,
     pub(crate) keepalive: Keepalive,
+    pub(crate) demo: bool,
 }
 
 impl Options {
     /// Reads the arguments that `roomlet --help` lists, without the program's name.
     pub fn parse(args: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Self, Error> {
-        let mut options =
-            Self { ports: Vec::new(), limits: Limits::default(), keepalive: Keepalive::default() };
+        let mut options = Self {
+            ports: Vec::new(),
+            limits: Limits::default(),
+            keepalive: Keepalive::default(),
+            demo: true,
+        };
         let mut parser = Parser::from_args(args);
         while let Some(arg) = parser.next()? {
             match arg {
@@ -47,6 +53,7 @@ impl Options {
         }
         if options.ports.is_empty() {
             options.ports.push((Protocol::Classic, all_addresses(CLASSIC_PORT)));
+            options.ports.push((Protocol::Native, all_addresses(NATIVE_PORT)));
         }
         Ok(options)
     }
@@ -56,6 +63,10 @@ impl Options {
         let (limits, keepalive) = (&mut self.limits, &mut self.keepalive);
         match flag {
             "--classic" => self.add_classic(&value()?)?,
+            "--listen" => self.ports.push((Protocol::Native, value()?.address(NATIVE_PORT)?)),
+            "--no-demo" => self.demo = false,
+            "--seat-hold" => limits.hold_time = value()?.time()?,
+            "--max-silence" => limits.silence_time = value()?.time()?,
             "--max-players" => limits.max_players = value()?.count(MAX_PLAYERS)?,
             "--classic-room-size" => {
                 limits.classic_room_size = value()?.count(Limits::MAX_CLASSIC_ROOM_SIZE)?;

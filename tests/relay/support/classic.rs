@@ -1,9 +1,9 @@
-use std::io::{Read, Write};
+use std::io::Write;
 use std::net::{SocketAddr, TcpStream};
 
 use roomlet_sim::classic::{Game, Heard};
 
-use super::PATIENCE;
+use super::{dial, read_some};
 
 /// A classic player on a real socket. Its [`Game`] checks every frame that it reads.
 pub struct Player {
@@ -14,11 +14,7 @@ pub struct Player {
 impl Player {
     /// Connects, and reads nothing yet.
     pub fn dial(address: SocketAddr) -> Self {
-        let stream = TcpStream::connect(address).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
-        stream.set_write_timeout(Some(PATIENCE)).unwrap();
-        stream.set_nodelay(true).unwrap();
-        Self { stream, game: Game::default() }
+        Self { stream: dial(address), game: Game::default() }
     }
 
     /// Connects, and gets an id.
@@ -67,11 +63,7 @@ impl Player {
             if let Some(heard) = self.game.next_frame() {
                 return Some(heard);
             }
-            let mut buffer = [0; 16 << 10];
-            match self.stream.read(&mut buffer).expect("reading from the relay") {
-                0 => return None,
-                count => self.game.feed(&buffer[..count]),
-            }
+            self.game.feed(&read_some(&self.stream)?);
         }
     }
 

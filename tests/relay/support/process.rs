@@ -1,9 +1,11 @@
 use std::io::{BufRead, BufReader};
+use std::net::TcpStream;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::mpsc::{Receiver, channel};
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
+use rustix::process::{PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
 use super::{PATIENCE, wait_until};
 
@@ -27,6 +29,11 @@ impl Process {
             lines.try_for_each(|line| sender.send(String::from_utf8_lossy(&line).into_owned()))
         });
         Self { child, incoming, lines: Vec::new() }
+    }
+
+    /// Leaves the output where `command` sends it.
+    pub fn watch(mut command: Command) -> Self {
+        Self { child: command.spawn().unwrap(), incoming: channel().1, lines: Vec::new() }
     }
 
     /// The first line that holds `text`, whether it has come or is yet to.
@@ -77,6 +84,18 @@ impl Process {
 
     pub fn peak_memory_kib(&self) -> usize {
         self.status("VmHWM").trim_end_matches(" kB").parse().unwrap()
+    }
+
+    /// A copy of its end of `stream`.
+    pub fn other_end(&self, stream: &TcpStream) -> TcpStream {
+        let pid = rustix::process::Pid::from_child(&self.child);
+        let process = pidfd_open(pid, PidfdFlags::empty()).unwrap();
+        let copies =
+            (0..100).filter_map(|fd| pidfd_getfd(&process, fd, PidfdGetfdFlags::empty()).ok());
+        copies
+            .map(TcpStream::from)
+            .find(|end| end.peer_addr().ok() == stream.local_addr().ok())
+            .unwrap()
     }
 
     pub fn descriptors(&self) -> usize {

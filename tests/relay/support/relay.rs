@@ -13,9 +13,11 @@ pub struct Relay {
 }
 
 impl Relay {
-    /// Starts the built binary on a free loopback port.
+    /// Starts the built binary on free loopback ports.
     pub fn start(flags: &[&str]) -> Self {
-        Self::launch(&[&[BINARY, "--classic", "127.0.0.1:0"], flags].concat())
+        Self::launch(
+            &[&[BINARY, "--classic", "127.0.0.1:0", "--listen", "127.0.0.1:0"], flags].concat(),
+        )
     }
 
     /// Runs a command line that starts a relay, and waits until it listens.
@@ -23,9 +25,12 @@ impl Relay {
         let mut command = Command::new(words[0]);
         command.args(&words[1..]);
         let mut process = Process::spawn(command);
-        let line = process.wait_for_line("listening for classic players on ");
-        let classic = line.rsplit(' ').next().unwrap().parse().unwrap();
+        let classic = address_of(&mut process, "classic");
         Self { process, classic }
+    }
+
+    pub fn native(&mut self) -> SocketAddr {
+        address_of(&mut self.process, "native")
     }
 
     pub fn join(&self, name: &str) -> Player {
@@ -38,6 +43,11 @@ impl Relay {
         players.iter_mut().for_each(|player| player.wait_for_mates(N - 1));
         players
     }
+}
+
+fn address_of(process: &mut Process, protocol: &str) -> SocketAddr {
+    let line = process.wait_for_line(&format!("listening for {protocol} players on "));
+    line.rsplit(' ').next().unwrap().parse().unwrap()
 }
 
 impl Deref for Relay {

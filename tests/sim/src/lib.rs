@@ -4,9 +4,19 @@
 //! the same one. A broken promise is a panic.
 
 pub mod classic;
+pub mod native;
 mod network;
 
 pub use network::{Link, Memory, Network};
+
+/// Cuts `stream` into pieces whose lengths come from `cuts`. With no cuts it is one piece.
+fn pieces<'s>(mut stream: &'s [u8], cuts: &[u8]) -> impl Iterator<Item = &'s [u8]> {
+    let mut lengths = cuts.iter().map(|&cut| 1 + usize::from(cut >> (cut % 8))).cycle();
+    std::iter::from_fn(move || {
+        let len = lengths.next().unwrap_or(usize::MAX).min(stream.len());
+        stream.split_off(..len).filter(|piece| !piece.is_empty())
+    })
+}
 
 /// Runs `scenario` on `bytes` random bytes for each seed, and names the seed that fails.
 pub fn for_seeds(seeds: std::ops::Range<u64>, bytes: usize, scenario: impl Fn(&[u8])) {

@@ -1,6 +1,7 @@
 //! A host made of vectors. It checks the core's side of the host contract as it goes.
 
 use std::collections::HashSet;
+use std::net::{IpAddr, Ipv4Addr};
 use std::time::Duration;
 
 use roomlet_core::{Action, ConnectionId, Limits, Protocol, Relay, Stats, Storage};
@@ -25,6 +26,8 @@ pub struct Network<'a> {
     pub now: Duration,
     pub links: Vec<Link>,
     pub write_buffer: Vec<u8>,
+    /// Where new connections come from.
+    pub address: IpAddr,
 }
 
 impl<'a> Network<'a> {
@@ -33,13 +36,14 @@ impl<'a> Network<'a> {
             relay: Relay::new(memory, limits, [1; 32]),
             now: Duration::ZERO,
             links: Vec::new(),
+            address: Ipv4Addr::LOCALHOST.into(),
             write_buffer: vec![0; 16 << 10],
         }
     }
 
     pub fn connect(&mut self, protocol: Protocol) -> usize {
         let link = self.links.len();
-        let id = self.relay.handle_connect(protocol, ([127, 0, 0, 1], link as u16).into());
+        let id = self.relay.handle_connect(protocol, (self.address, link as u16).into());
         self.links.push(Link {
             id,
             received: Vec::new(),
@@ -53,7 +57,19 @@ impl<'a> Network<'a> {
     }
 
     pub fn send(&mut self, link: usize, bytes: &[u8]) {
-        self.call(link, |relay, id| relay.handle_input(id, &mut bytes.to_vec()));
+        for step in bytes.chunks(Relay::INPUT_STEP_BYTES) {
+            self.send_without_flush(link, step);
+            if self.relay.wants_flush() {
+                self.flush();
+            }
+        }
+        self.flush();
+    }
+
+    pub fn send_without_flush(&mut self, link: usize, bytes: &[u8]) {
+        if let Some(id) = self.links[link].id {
+            self.relay.handle_input(id, &mut bytes.to_vec());
+        }
     }
 
     pub fn hang_up(&mut self, link: usize) {
@@ -104,7 +120,7 @@ impl<'a> Network<'a> {
         }
     }
 
-    fn flush(&mut self) {
+    pub fn flush(&mut self) {
         loop {
             self.run_round();
             let mut woke = false;

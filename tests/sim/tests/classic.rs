@@ -59,7 +59,7 @@ fn a_reader_is_cut_off_thirty_seconds_after_it_last_took_a_byte() {
 #[test]
 fn a_reader_is_cut_off_when_its_backlog_passes_the_limit() {
     let (mut memory, mut limits) = (Memory::new(), Limits::default());
-    limits.backlog_bytes = 9600;
+    limits.backlog_bytes = 100 * BLOCK_BYTES;
     let mut network = Network::new(&mut memory, limits);
     let (ann, ann_link) = Game::join(&mut network, b"Ann");
     let (_, bob_link) = Game::join(&mut network, b"Bob");
@@ -94,7 +94,7 @@ fn a_dry_pool_costs_only_those_furthest_behind() {
     let rooms: Vec<_> = (0..6).map(|_| [(); 2].map(|()| Game::join(&mut network, b""))).collect();
 
     // Each backlog is under its limit of 16 KiB. Together they are more than the pool.
-    for (room, updates) in rooms.iter().zip([70, 150, 70, 70, 70, 90]) {
+    for (room, updates) in rooms.iter().zip([70, 125, 70, 70, 80, 90]) {
         let [(sender, sender_link), (_, reader_link)] = room;
         network.set_window(*reader_link, 0);
         network.send(*sender_link, &sender.update(&[0; 52]).repeat(updates));
@@ -110,11 +110,11 @@ fn newcomers_are_refused_while_the_pool_is_low() {
     limits.classic_room_size = 2;
     limits.pool_bytes = 64 << 10;
     let mut network = Network::new(&mut memory, limits);
-    for _ in 0..3 {
+    for _ in 0..4 {
         let [(sender, sender_link), (_, reader_link)] =
             [(); 2].map(|()| Game::join(&mut network, b""));
         network.set_window(reader_link, 0);
-        network.send(sender_link, &sender.update(&[0; 52]).repeat(150));
+        network.send(sender_link, &sender.update(&[0; 52]).repeat(110));
     }
     let refused = network.connect(Protocol::Classic);
     assert!(network.links[refused].ended && network.take(refused).is_empty());
@@ -157,4 +157,19 @@ fn each_write_is_offered_whole_frames() {
         bytes.len()
     }) {}
     assert_eq!(offers, [192, 192, 96]);
+}
+
+#[test]
+fn a_burst_larger_than_the_pool_costs_no_player_who_reads() {
+    let (mut memory, mut limits) = (Memory::new(), Limits::default());
+    limits.classic_room_size = 40;
+    limits.pool_bytes = 64 << 10;
+    let mut network = Network::new(&mut memory, limits);
+    let mut players: Vec<_> = (0..40).map(|_| Game::join(&mut network, b"")).collect();
+    let (sender, sender_link) = players.pop().unwrap();
+    network.send(sender_link, &sender.update(&[0; 52]).repeat(2000));
+    for (mut game, link) in players {
+        let heard = game.hear(&network.take(link));
+        assert_eq!(heard.iter().filter(|heard| matches!(heard, Heard::Update(..))).count(), 2000);
+    }
 }

@@ -4,17 +4,15 @@ use arbitrary::{Result, Unstructured};
 use roomlet_core::{Limits, Protocol};
 
 use super::{CERT, Game, QUIT, READY, UPDATE, frame};
-use crate::{Memory, Network};
+use crate::{Memory, Network, pieces};
 
 pub fn any_chunking_gives_the_same_output(choices: &[u8]) {
     let (cuts, script) = choices.split_at(choices.len().min(8));
-    let pieces = cuts.iter().map(|&cut| 1 + usize::from(cut >> (cut % 8))).cycle();
-    let whole = run(script, std::iter::empty());
-    assert_eq!(whole, run(script, pieces));
+    assert_eq!(run(script, &[]), run(script, cuts));
 }
 
 /// What the sender and a room-mate got, and whether the sender was closed.
-fn run(script: &[u8], mut piece_lengths: impl Iterator<Item = usize>) -> ([Vec<u8>; 2], bool) {
+fn run(script: &[u8], cuts: &[u8]) -> ([Vec<u8>; 2], bool) {
     let mut memory = Memory::new();
     let mut network = Network::new(&mut memory, Limits::default());
     let (mut mate, mate_link) = Game::join(&mut network, b"mate");
@@ -22,12 +20,7 @@ fn run(script: &[u8], mut piece_lengths: impl Iterator<Item = usize>) -> ([Vec<u
     sender.hear(&network.take(link));
 
     let stream = compose(&mut Unstructured::new(script), sender.id.as_bytes()).unwrap();
-    let mut rest = &stream[..];
-    while !rest.is_empty() {
-        let piece;
-        (piece, rest) = rest.split_at(piece_lengths.next().unwrap_or(usize::MAX).min(rest.len()));
-        network.send(link, piece);
-    }
+    pieces(&stream, cuts).for_each(|piece| network.send(link, piece));
     let outcome = ([network.take(link), network.take(mate_link)], network.links[link].ended);
 
     network.hang_up(link);

@@ -19,7 +19,7 @@ fn run(choices: &mut Unstructured) -> Result<()> {
     limits.classic_room_size = *choices.choose(&[1, 2, 3, 10, 48])?;
     let tight = choices.arbitrary()?;
     if tight {
-        limits.pool_bytes = choices.int_in_range(4..=40)? << 10;
+        limits.pool_bytes = choices.int_in_range(32..=40)? << 10;
     }
     let mut memory = Memory::new();
     let mut network = Network::new(&mut memory, limits);

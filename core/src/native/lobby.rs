@@ -1,0 +1,240 @@
+//! Finding a room, creating one, and being let in.
+
+use core::hash::{Hash, Hasher};
+
+use chacha20::rand_core::Rng;
+
+use super::NativeRoom;
+use super::guesses::subscriber;
+use crate::reason::{Reason, Refusal};
+use crate::relay::{PlayerId, Relay, RoomId, Timer};
+use crate::storage::index::Index;
+use crate::wire::notice::{Notice, Settings};
+use crate::wire::properties::{Filter, Properties};
+use crate::wire::request::RoomOptions;
+use crate::wire::tokens::Code;
+
+/// The ways to find a native room.
+pub(crate) struct Directory<'a> {
+    pub by_code: Index<'a, Code, RoomId>,
+    /// By a keyed hash of the lobby and the name.
+    pub by_name: Index<'a, u64, RoomId>,
+    /// Public rooms: by lobby, then oldest first.
+    pub listed: Index<'a, (u64, u64), RoomId>,
+}
+
+impl Relay<'_> {
+    pub(super) fn create(
+        &mut self,
+        player: PlayerId,
+        name: &str,
+        options: &RoomOptions,
+    ) -> Result<(), Refusal> {
+        self.check_free_to_enter(player)?;
+        let properties = Properties::default().merged(&options.changes.properties)?;
+        let room = self.open_room().ok_or(Reason::ServerFull)?;
+        let (session, usual) = (&self.players[player].session, Settings::default());
+        self.rooms[room].native = NativeRoom {
+            game: session.game,
+            lobby: session.lobby,
+            code: self.unused_code(),
+            name: name.try_into().unwrap_or_default(),
+            settings: Settings {
+                max_players: options.max_players.unwrap_or(usual.max_players),
+                host_migration: options.host_migration.unwrap_or(usual.host_migration),
+                host_grace_ms: options.host_grace_ms.unwrap_or(usual.host_grace_ms),
+                ..usual
+            },
+            ..NativeRoom::default()
+        };
+        let NativeRoom { code, lobby, .. } = self.rooms[room].native;
+        self.directory.by_code.insert(code, room);
+        if !name.is_empty() {
+            self.directory.by_name.insert(self.name_key(lobby, name), room);
+        }
+        self.apply_changes(room, &options.changes, &properties);
+        self.enter(player, room);
+        Ok(())
+    }
+
+    /// Removes a room that has no players left.
+    pub(super) fn close_room(&mut self, room: RoomId) {
+        self.cancel_timer(Timer::HostGrace, room);
+        let Some(closed) = self.rooms.remove(room) else {
+            return;
+        };
+        let NativeRoom { code, lobby, name, properties, bars, state, .. } = closed.native;
+        self.directory.by_code.remove(code);
+        self.directory.by_name.remove(self.name_key(lobby, &name));
+        self.directory.listed.remove((lobby, closed.number));
+        self.unkeep(properties);
+        self.unkeep(bars);
+        self.destroy_state(state);
+    }
+
+    pub(super) fn join_by_code(
+        &mut self,
+        player: PlayerId,
+        code: Option<Code>,
+        password: &str,
+    ) -> Result<(), Refusal> {
+        let game = self.players[player].session.game;
+        let room = code.and_then(|code| self.directory.by_code.get(code));
+        self.join(player, room.filter(|&room| self.rooms[room].native.game == game), password)
+    }
+
+    pub(super) fn join_or_create(
+        &mut self,
+        player: PlayerId,
+        name: &str,
+        options: &RoomOptions,
+    ) -> Result<(), Refusal> {
+        match self.directory.by_name.get(self.name_key(self.players[player].session.lobby, name)) {
+            None => self.create(player, name, options),
+            room => self.join(player, room, options.changes.password.as_deref().unwrap_or("")),
+        }
+    }
+
+    pub(super) fn quick_match(
+        &mut self,
+        player: PlayerId,
+        mut options: RoomOptions,
+    ) -> Result<(), Refusal> {
+        self.check_free_to_enter(player)?;
+        let suits = |&room: &RoomId| {
+            let NativeRoom { settings, password, .. } = &self.rooms[room].native;
+            password.is_none()
+                && options.max_players.is_none_or(|wanted| wanted == settings.max_players)
+                && self.check_door(player, room).is_ok()
+        };
+        let found = {
+            let filter = options.changes.properties.as_filter();
+            self.listed_rooms(player, 0).filter(suits).find(|&room| self.passes(room, &filter))
+        };
+        if let Some(room) = found {
+            self.enter(player, room);
+            return Ok(());
+        }
+        // The next player must be able to find it the same way.
+        (options.changes.private, options.changes.password) = (None, None);
+        self.create(player, "", &options)
+    }
+
+    /// Sends one page, and returns where the next one starts.
+    pub(super) fn list(
+        &mut self,
+        player: PlayerId,
+        request: u16,
+        wanted: &Properties,
+        mut after: u64,
+        limit: usize,
+    ) -> Option<u64> {
+        let filter = wanted.as_filter();
+        let mut listed = 0;
+        loop {
+            let room = self.listed_rooms(player, after).find(|&room| self.passes(room, &filter))?;
+            if listed == limit {
+                return Some(after);
+            }
+            self.tell(player, &Notice::Listing(&self.room_fields(room)).answer(request));
+            (listed, after) = (listed + 1, self.rooms[room].number);
+        }
+    }
+
+    fn join(
+        &mut self,
+        player: PlayerId,
+        room: Option<RoomId>,
+        password: &str,
+    ) -> Result<(), Refusal> {
+        self.check_free_to_enter(player)?;
+        let address = self.address_of(player);
+        // A right guess is refused too, or the refusal would tell that a guess was wrong.
+        if !self.guesses.allows(address, self.now) {
+            return Err(Reason::TooManyAttempts.into());
+        }
+        let room = self
+            .check_guess(room, password)
+            .inspect_err(|_| self.guesses.note_wrong(address, self.now))?;
+        if self.rooms[room].native.lobby != self.players[player].session.lobby {
+            return Err(Reason::VersionMismatch.into());
+        }
+        self.check_door(player, room)?;
+        self.enter(player, room);
+        Ok(())
+    }
+
+    fn check_free_to_enter(&self, player: PlayerId) -> Result<(), Reason> {
+        match self.players[player].seat {
+            Some(_) => Err(Reason::AlreadyInRoom),
+            None => self.check_room_to_keep(),
+        }
+    }
+
+    fn check_guess(&self, room: Option<RoomId>, password: &str) -> Result<RoomId, Reason> {
+        let room = room.ok_or(Reason::RoomNotFound)?;
+        match self.rooms[room].native.password {
+            Some(digest) if digest != self.digest(password) => Err(Reason::WrongPassword),
+            _ => Ok(room),
+        }
+    }
+
+    fn check_door(&self, player: PlayerId, room: RoomId) -> Result<(), Reason> {
+        let NativeRoom { settings, started_at_ms, .. } = &self.rooms[room].native;
+        let out_of_ids = self.rooms[room].last_seat >= i32::MAX as u64;
+        if self.is_barred(player, room) {
+            Err(Reason::Barred)
+        } else if settings.locked {
+            Err(Reason::RoomLocked)
+        } else if started_at_ms.is_some() && !settings.join_after_start {
+            Err(Reason::RoomStarted)
+        } else if self.seats_of(room).len() >= settings.max_players.into() || out_of_ids {
+            Err(Reason::RoomFull)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The public rooms of a player's game and version, from the one opened after room `after`.
+    fn listed_rooms(&self, player: PlayerId, after: u64) -> impl Iterator<Item = RoomId> {
+        let (listed, lobby) = (&self.directory.listed, self.players[player].session.lobby);
+        listed.range((lobby, after + 1)..=(lobby, u64::MAX)).map(|position| listed.at(position))
+    }
+
+    fn passes(&self, room: RoomId, filter: &Filter) -> bool {
+        filter.matches(|| Properties(self.read_kept(self.rooms[room].native.properties)))
+    }
+
+    /// A keyed hash of where a player connects from.
+    pub(super) fn address_of(&self, player: PlayerId) -> u64 {
+        self.digest(subscriber(self.players[player].peer.ip()))
+    }
+
+    fn name_key(&self, lobby: u64, name: &str) -> u64 {
+        self.digest((lobby, AsSpoken(name)))
+    }
+
+    fn unused_code(&mut self) -> Code {
+        loop {
+            let code = Code::from_random(self.random.next_u64());
+            if self.directory.by_code.get(code).is_none() {
+                return code;
+            }
+        }
+    }
+}
+
+/// Hashes the same whatever the letter case and the spacing.
+struct AsSpoken<'t>(&'t str);
+
+impl Hash for AsSpoken<'_> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        for word in self.0.split_whitespace() {
+            // Upper case merges more than lower: ß with ss, and a final ς with σ.
+            word.chars()
+                .flat_map(char::to_uppercase)
+                .chain([' '])
+                .for_each(|letter| letter.hash(hasher));
+        }
+    }
+}

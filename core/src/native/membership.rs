@@ -1,0 +1,121 @@
+//! Entering and leaving a room, and how a player appears in it.
+
+use super::state::Snapshot;
+use crate::reason::{Reason, Refusal};
+use crate::relay::{Audience, Delivery, Player, PlayerId, Relay, RoomId};
+use crate::wire::notice::{Notice, PlayerFields};
+use crate::wire::properties::Properties;
+use crate::wire::request::PlayerChanges;
+
+impl Relay<'_> {
+    pub(super) fn enter(&mut self, player: PlayerId, room: RoomId) {
+        self.seat(player, room);
+        self.players[player].session.place = self.rooms[room].native.places.take();
+        if self.seats_of(room).len() == 1 {
+            self.appoint_host(room, player);
+        }
+        self.rewrite_card(player);
+        self.log_move(player, "joined", None);
+        self.broadcast_card(room, player, Delivery::Counted);
+        self.send_snapshot(player);
+    }
+
+    /// Tells a player all about its room, in references that become bytes as its socket drains.
+    pub(super) fn send_snapshot(&mut self, player: PlayerId) {
+        let Ok(room) = self.room_of(player) else {
+            return;
+        };
+        let (me, host) = (self.id_of(player), self.rooms[room].native.host);
+        self.tell(player, &Notice::Entered { me, host, room: &self.room_fields(room) }.frame());
+        for position in self.seats_of(room) {
+            self.deliver(player, Delivery::Counted, self.players[self.seats.at(position)].card);
+        }
+        self.send_all_state(player, Snapshot::Whole);
+        self.tell(player, &Notice::Synced.frame());
+    }
+
+    /// Takes a player out of its room, if it has one. An empty `message` is the reason's own.
+    pub(super) fn leave_room(&mut self, player: PlayerId, reason: Reason, message: &str) {
+        let Ok(room) = self.room_of(player) else {
+            return;
+        };
+        let id = self.id_of(player);
+        self.vacate(player, room, reason, message);
+        if id == self.rooms[room].native.host {
+            if self.rooms[room].native.settings.host_migration {
+                self.replace_departed_host(room);
+            } else {
+                while let Some(last) = self.seats_of(room).next_back() {
+                    self.vacate(self.seats.at(last), room, Reason::HostLeft, "");
+                }
+            }
+        }
+        if self.seats_of(room).is_empty() {
+            self.close_room(room);
+        } else {
+            self.announce(room, Audience::Everyone, &Notice::Leave(id, reason).frame());
+        }
+    }
+
+    fn vacate(&mut self, player: PlayerId, room: RoomId, reason: Reason, message: &str) {
+        self.log_move(player, "left", Some((reason, &reason.sentence())));
+        self.unseat(player);
+        let session = &mut self.players[player].session;
+        self.rooms[room].native.places.free(session.place);
+        (session.team, session.ready) = (0, false);
+        let state = core::mem::take(&mut session.state);
+        self.destroy_state(state);
+        self.tell(player, &Notice::Left { reason, message }.frame());
+    }
+
+    pub(super) fn update_player(
+        &mut self,
+        sender: PlayerId,
+        changes: &PlayerChanges,
+    ) -> Result<(), Refusal> {
+        let player = match changes.player {
+            Some(id) if self.member(self.room_of(sender)?, id) != Some(sender) => {
+                self.guest(self.room_hosted_by(sender)?, id)?
+            }
+            _ => sender,
+        };
+        if changes.team.is_some() || changes.ready.is_some() {
+            self.room_of(player)?;
+        }
+        self.check_room_to_keep()?;
+        let properties = self.player_fields(player).properties.merged(&changes.properties)?;
+        let properties = self.keep(self.players[player].session.properties, &properties.0);
+
+        let Player { name, session, .. } = &mut self.players[player];
+        session.properties = properties;
+        session.team = changes.team.unwrap_or(session.team);
+        session.ready = changes.ready.unwrap_or(session.ready);
+        if let Some(new_name) = &changes.name {
+            *name = new_name.bytes().collect();
+        }
+        if let Ok(room) = self.room_of(player) {
+            self.rewrite_card(player);
+            let notice = Notice::Player(&self.player_fields(player)).frame();
+            self.announce(room, Audience::Everyone, &notice);
+        }
+        Ok(())
+    }
+
+    /// Brings the `join` that newcomers get up to date.
+    pub(super) fn rewrite_card(&mut self, player: PlayerId) {
+        let join = Notice::Join(&self.player_fields(player)).frame();
+        self.players[player].card = self.keep(self.players[player].card, &join);
+    }
+
+    fn player_fields(&self, player: PlayerId) -> PlayerFields<'_> {
+        let Player { name, session, .. } = &self.players[player];
+        PlayerFields {
+            id: self.id_of(player),
+            name: str::from_utf8(name).unwrap_or_default(),
+            team: session.team,
+            ready: session.ready,
+            away: session.away,
+            properties: Properties(self.read_kept(session.properties)),
+        }
+    }
+}

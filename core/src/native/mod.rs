@@ -1,0 +1,158 @@
+//! What each frame of the native protocol does.
+//!
+//! | File | Its job |
+//! |---|---|
+//! | `session` | Hello, acknowledgements, dropping and resuming. |
+//! | `lobby`, `guesses` | Finding, creating and being let into a room. |
+//! | `membership` | Entering and leaving one, and a player's fields. |
+//! | `room` | A room's settings, and starting its match. |
+//! | `host` | Who the host is, and kicks. |
+//! | `state` | Writing State, and sending all of it. |
+
+mod guesses;
+mod host;
+mod lobby;
+mod membership;
+mod room;
+mod session;
+mod state;
+
+pub(crate) use guesses::Guesses;
+pub(crate) use lobby::Directory;
+pub(crate) use room::NativeRoom;
+pub(crate) use session::Session;
+
+use crate::reason::{Reason, Refusal};
+use crate::relay::{Audience, Connection, Delivery, PlayerId, Relay, RoomId};
+use crate::storage::table::Handle;
+use crate::wire::native::{HEADER_BYTES, HOST, Header, Kind, Target};
+use crate::wire::notice::Notice;
+use crate::wire::request::{Request, SessionMessage};
+
+impl Relay<'_> {
+    /// An error closes the connection. One that only refuses the frame is answered here.
+    pub(crate) fn on_native_frame(
+        &mut self,
+        connection: Handle<Connection>,
+        frame: &mut [u8],
+    ) -> Result<(), Refusal> {
+        let header = Header::parse(frame.first_chunk().ok_or(Reason::BadFrame)?)?;
+        let body = &frame[HEADER_BYTES..];
+        let sender = match (header.kind, self.connections[connection].player) {
+            (Kind::Session, player) => {
+                return match (SessionMessage::parse(body)?, player) {
+                    (SessionMessage::Hello(hello), None) => self.on_hello(connection, &hello),
+                    (SessionMessage::Hello(_), Some(_)) => Err(Reason::OutOfOrder.into()),
+                    (SessionMessage::Bye, _) => Err(Reason::Quit.into()),
+                };
+            }
+            (_, player) => player.ok_or(Reason::OutOfOrder)?,
+        };
+        match header.kind {
+            Kind::Ack => return self.on_ack(sender, header.peer),
+            Kind::Ping => self.on_ping(connection, sender, header),
+            // Refused in silence, since it may be dropped anyway.
+            Kind::Unreliable if self.is_short_of_memory() => {}
+            Kind::Unreliable => drop(self.on_event(sender, header, Delivery::Droppable, frame)),
+            Kind::Control => self.on_request(sender, header.channel, body),
+            Kind::Event => {
+                if let Err(reason) = self.on_event(sender, header, Delivery::Counted, frame) {
+                    self.tell(sender, &Notice::Error(reason.into()).frame());
+                }
+            }
+            Kind::State | Kind::DeleteState => self.on_state(sender, header, frame),
+            Kind::Session | Kind::Pong => {}
+        }
+        self.players[sender].session.note_activity(self.now);
+        if !matches!(header.kind, Kind::Ping | Kind::Unreliable) {
+            self.count_received(connection, sender, frame.len());
+        }
+        Ok(())
+    }
+
+    fn on_event(
+        &mut self,
+        sender: PlayerId,
+        header: Header,
+        delivery: Delivery,
+        frame: &mut [u8],
+    ) -> Result<(), Reason> {
+        let room = self.room_of(sender)?;
+        let audience = match header.target() {
+            Target::Others => Audience::AllBut(sender),
+            Target::Everyone => Audience::Everyone,
+            Target::Team(team) => Audience::TeamBut(team, sender),
+            Target::OthersExcept(id) => {
+                Audience::AllButTwo(sender, self.member(room, id).unwrap_or(sender))
+            }
+            Target::Player(id) => match self.member(room, id) {
+                Some(player) => Audience::One(player),
+                // The sender is about to hear that the player left.
+                None => return Ok(()),
+            },
+        };
+        header.with_peer(self.id_of(sender)).write(frame);
+        self.broadcast(room, audience, delivery, frame);
+        Ok(())
+    }
+
+    fn on_request(&mut self, sender: PlayerId, number: u16, body: &[u8]) {
+        match Request::parse(body).and_then(|request| self.carry_out(sender, number, request)) {
+            Ok(next) => self.tell(sender, &Notice::Ok { next }.answer(number)),
+            Err(refusal) => {
+                self.journal.refusal(self.now, self.players[sender].peer, &refusal);
+                self.tell(sender, &Notice::Error(refusal).answer(number));
+            }
+        }
+    }
+
+    /// Returns where a list goes on, if this was one and it does.
+    fn carry_out(
+        &mut self,
+        sender: PlayerId,
+        number: u16,
+        request: Request,
+    ) -> Result<Option<u64>, Refusal> {
+        match request {
+            Request::Create(options) => self.create(sender, "", &options)?,
+            Request::Join { code, password } => self.join_by_code(sender, code, &password)?,
+            Request::JoinOrCreate { name, options } => {
+                self.join_or_create(sender, &name, &options)?
+            }
+            Request::QuickMatch(options) => self.quick_match(sender, options)?,
+            Request::List { properties, after, limit } => {
+                return Ok(self.list(sender, number, &properties, after, limit));
+            }
+            Request::Leave => {
+                self.room_of(sender).map(|_| self.leave_room(sender, Reason::Left, ""))?
+            }
+            Request::UpdatePlayer(changes) => self.update_player(sender, &changes)?,
+            Request::UpdateRoom(changes) => {
+                self.update_room(self.room_hosted_by(sender)?, &changes)?
+            }
+            Request::Start => self.start_match(self.room_hosted_by(sender)?)?,
+            Request::Finish => self.finish_match(self.room_hosted_by(sender)?)?,
+            Request::Kick(kick) => self.kick(self.room_hosted_by(sender)?, &kick)?,
+            Request::HandOver { player } => self.hand_over(self.room_hosted_by(sender)?, player)?,
+        }
+        Ok(None)
+    }
+
+    fn announce(&mut self, room: RoomId, audience: Audience, notice: &[u8]) {
+        self.broadcast(room, audience, Delivery::Counted, notice);
+    }
+
+    fn room_of(&self, player: PlayerId) -> Result<RoomId, Reason> {
+        self.players[player].seat.map(|seat| seat.room).ok_or(Reason::NotInRoom)
+    }
+
+    /// The id by which its room knows a player.
+    fn id_of(&self, player: PlayerId) -> u32 {
+        self.players[player].seat.map_or(0, |seat| seat.number as u32)
+    }
+
+    fn member(&self, room: RoomId, id: u32) -> Option<PlayerId> {
+        let id = if id == HOST { self.rooms[room].native.host } else { id };
+        self.seated_at(room, id.into())
+    }
+}

@@ -1,0 +1,124 @@
+//! A native room's record, its settings and its match.
+
+use super::state::Store;
+use crate::reason::{Reason, Refusal};
+use crate::relay::{Audience, Relay, RoomId};
+use crate::storage::pool::Buffer;
+use crate::wire::notice::{Notice, RoomFields, Settings};
+use crate::wire::properties::Properties;
+use crate::wire::request::{MAX_ROOM_PLAYERS, RoomChanges, Text};
+use crate::wire::tokens::Code;
+
+/// What a native room has beyond a classic one.
+#[derive(Default)]
+pub(crate) struct NativeRoom {
+    /// As in its players' sessions.
+    pub(super) game: u64,
+    pub(super) lobby: u64,
+    pub(super) code: Code,
+    pub(super) name: Text,
+    pub(super) settings: Settings,
+    /// A keyed hash, so comparing it tells nothing of the password.
+    pub(super) password: Option<u64>,
+    pub(super) properties: Option<Buffer>,
+    pub(super) bars: Option<Buffer>,
+    pub(super) host: u32,
+    pub(super) started_at_ms: Option<u64>,
+    pub(super) places: Places,
+    pub(super) state: Store,
+}
+
+/// A bit for each place that is taken.
+#[derive(Default)]
+pub(super) struct Places([u64; MAX_ROOM_PLAYERS.div_ceil(64) as usize]);
+
+impl Places {
+    /// Takes the lowest free one, which is therefore below the room's size.
+    pub fn take(&mut self) -> u16 {
+        let word = self.0.iter().position(|&bits| bits != u64::MAX).unwrap_or(0);
+        let bit = self.0[word].trailing_ones();
+        self.0[word] |= 1 << bit;
+        word as u16 * 64 + bit as u16
+    }
+
+    pub fn free(&mut self, place: u16) {
+        self.0[usize::from(place / 64)] &= !(1 << (place % 64));
+    }
+}
+
+impl Relay<'_> {
+    pub(super) fn room_fields(&self, room: RoomId) -> RoomFields<'_> {
+        let native = &self.rooms[room].native;
+        RoomFields {
+            code: native.code,
+            name: &native.name,
+            player_count: self.seats_of(room).len(),
+            started_at_ms: native.started_at_ms,
+            has_password: native.password.is_some(),
+            settings: native.settings,
+            properties: Properties(self.read_kept(native.properties)),
+        }
+    }
+
+    pub(super) fn update_room(
+        &mut self,
+        room: RoomId,
+        changes: &RoomChanges,
+    ) -> Result<(), Refusal> {
+        self.check_room_to_keep()?;
+        let properties = self.room_fields(room).properties.merged(&changes.properties)?;
+        self.apply_changes(room, changes, &properties);
+        let notice = Notice::Room(&self.room_fields(room)).frame();
+        self.announce(room, Audience::Everyone, &notice);
+        Ok(())
+    }
+
+    /// `properties` are the room's own, with those of `changes` merged in.
+    pub(super) fn apply_changes(
+        &mut self,
+        room: RoomId,
+        changes: &RoomChanges,
+        properties: &Properties,
+    ) {
+        self.rooms[room].native.properties =
+            self.keep(self.rooms[room].native.properties, &properties.0);
+        if let Some(password) = &changes.password {
+            self.rooms[room].native.password =
+                (!password.is_empty()).then(|| self.digest(password.as_str()));
+        }
+        let key = (self.rooms[room].native.lobby, self.rooms[room].number);
+        let settings = &mut self.rooms[room].native.settings;
+        settings.locked = changes.locked.unwrap_or(settings.locked);
+        settings.private = changes.private.unwrap_or(settings.private);
+        settings.join_after_start = changes.join_after_start.unwrap_or(settings.join_after_start);
+        if settings.private {
+            self.directory.listed.remove(key);
+        } else {
+            self.directory.listed.insert(key, room);
+        }
+    }
+
+    pub(super) fn start_match(&mut self, room: RoomId) -> Result<(), Reason> {
+        if self.rooms[room].native.started_at_ms.is_some() {
+            return Err(Reason::WrongStatus);
+        }
+        if !self.players_in(room).all(|player| self.players[player].session.ready) {
+            return Err(Reason::NotAllReady);
+        }
+        let at_ms = self.now.as_millis() as u64;
+        self.rooms[room].native.started_at_ms = Some(at_ms);
+        self.announce(room, Audience::Everyone, &Notice::Start { at_ms }.frame());
+        Ok(())
+    }
+
+    pub(super) fn finish_match(&mut self, room: RoomId) -> Result<(), Reason> {
+        self.rooms[room].native.started_at_ms.take().ok_or(Reason::WrongStatus)?;
+        for position in self.seats_of(room) {
+            let player = self.seats.at(position);
+            self.players[player].session.ready = false;
+            self.rewrite_card(player);
+        }
+        self.announce(room, Audience::Everyone, &Notice::Finish.frame());
+        Ok(())
+    }
+}

@@ -1,0 +1,165 @@
+//! State: keyed values that the relay keeps, for a player or for a room.
+
+use crate::BLOCK_BYTES;
+use crate::reason::Reason;
+use crate::relay::{Audience, Delivery, PlayerId, Relay, RoomId};
+use crate::storage::cells::{Cell, Cells};
+use crate::storage::pool::blocks_for;
+use crate::wire::native::{HOST, Header, Kind};
+use crate::wire::notice::Notice;
+use crate::wire::request::MAX_ROOM_PLAYERS;
+
+/// One owner's State.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Store {
+    cells: Cells,
+    blocks: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Snapshot {
+    Whole,
+    /// Leaves out what the player wrote itself, of which it may have a newer value on the way.
+    OfOthers,
+}
+
+impl Relay<'_> {
+    /// Sets or deletes a key. The frame is stored as it will go out.
+    pub(super) fn on_state(&mut self, sender: PlayerId, header: Header, frame: &mut [u8]) {
+        let header =
+            header.with_peer(if header.is_the_rooms() { HOST } else { self.id_of(sender) });
+        header.write(frame);
+        let room =
+            if header.is_the_rooms() { self.room_hosted_by(sender) } else { self.room_of(sender) };
+        let outcome = room.and_then(|room| match header.kind {
+            Kind::State => self.set_key(sender, room, header, frame),
+            _ => {
+                self.delete_key(sender, room, header);
+                Ok(())
+            }
+        });
+        if let Err(reason) = outcome {
+            // Not logged: a game that is refused once is likely to be at every frame.
+            self.tell(sender, &Notice::Error(reason.into()).frame());
+            self.send_true_value(sender, header);
+        }
+    }
+
+    fn set_key(
+        &mut self,
+        sender: PlayerId,
+        room: RoomId,
+        header: Header,
+        frame: &[u8],
+    ) -> Result<(), Reason> {
+        let mut store = *self.store_of(sender, room, header);
+        let cell_bytes = Cell::bytes(self.rooms[room].native.settings.max_players);
+        let cell = store.cells.get(&self.pool, header.channel);
+        let old = cell.map_or(0, |cell| self.blocks_of(cell));
+        let new = blocks_for(cell_bytes) + blocks_for(frame.len());
+
+        let limit = if header.is_the_rooms() {
+            self.limits.room_state_bytes
+        } else {
+            self.limits.player_state_bytes
+        };
+        if store.blocks - old + new > limit / BLOCK_BYTES {
+            return Err(Reason::StateFull);
+        }
+        if !self.shares.state.has_room(new.saturating_sub(old)) || !self.make_room(new) {
+            return Err(Reason::Overloaded);
+        }
+        let cell = match cell {
+            Some(cell) => cell,
+            None => {
+                let blank = self.pool.store(&[0; Cell::bytes(MAX_ROOM_PLAYERS)][..cell_bytes]);
+                store.cells.insert(&mut self.pool, header.channel, blank.ok_or(Reason::Overloaded)?)
+            }
+        };
+        let (value, writer) = (self.pool.store(frame), self.id_of(sender));
+        cell.set_value(&mut self.pool, value);
+        cell.set_writer(&mut self.pool, writer);
+        store.blocks = store.blocks - old + new;
+        self.shares.state.used = self.shares.state.used - old + new;
+        *self.store_of(sender, room, header) = store;
+        self.broadcast_state(room, Audience::AllBut(sender), cell);
+        Ok(())
+    }
+
+    /// A deletion is counted, so that it reaches those who are away and leaves nothing behind here.
+    fn delete_key(&mut self, sender: PlayerId, room: RoomId, header: Header) {
+        let mut store = *self.store_of(sender, room, header);
+        let Some(cell) = store.cells.remove(&mut self.pool, header.channel) else {
+            return;
+        };
+        let blocks = self.blocks_of(cell);
+        cell.destroy(&mut self.pool);
+        store.blocks -= blocks;
+        self.shares.state.used -= blocks;
+        *self.store_of(sender, room, header) = store;
+        self.broadcast(room, Audience::AllBut(sender), Delivery::Counted, &header.alone());
+    }
+
+    /// Corrects a client that believes its own refused write.
+    fn send_true_value(&mut self, player: PlayerId, header: Header) {
+        let Ok(room) = self.room_of(player) else {
+            return;
+        };
+        let cells = self.store_of(player, room, header).cells;
+        match cells.get(&self.pool, header.channel) {
+            Some(cell) => {
+                // If the correction is lost with the connection, a resume must repeat it.
+                cell.set_writer(&mut self.pool, 0);
+                self.deliver_state(player, cell);
+            }
+            None => self.tell(player, &header.with_kind(Kind::DeleteState).alone()),
+        }
+    }
+
+    pub(super) fn send_all_state(&mut self, player: PlayerId, snapshot: Snapshot) {
+        let Ok(room) = self.room_of(player) else {
+            return;
+        };
+        self.send_cells(player, self.rooms[room].native.state.cells, snapshot);
+        for position in self.seats_of(room) {
+            self.send_cells(
+                player,
+                self.players[self.seats.at(position)].session.state.cells,
+                snapshot,
+            );
+        }
+    }
+
+    fn send_cells(&mut self, player: PlayerId, cells: Cells, snapshot: Snapshot) {
+        let (id, place) = (self.id_of(player), self.players[player].session.place);
+        let mut walk = cells.walk();
+        while let Some(cell) = walk.next(&self.pool) {
+            // The bit may be left from the last player at this place, whose outbox has yet to drain.
+            cell.set_queued(&mut self.pool, place, false);
+            if snapshot == Snapshot::Whole || cell.writer(&self.pool) != id {
+                self.deliver_state(player, cell);
+            }
+        }
+    }
+
+    pub(super) fn destroy_state(&mut self, store: Store) {
+        let mut walk = store.cells.walk();
+        while let Some(cell) = walk.next(&self.pool) {
+            cell.destroy(&mut self.pool);
+        }
+        self.shares.state.used -= store.blocks;
+    }
+
+    fn store_of(&mut self, sender: PlayerId, room: RoomId, header: Header) -> &mut Store {
+        if header.is_the_rooms() {
+            &mut self.rooms[room].native.state
+        } else {
+            &mut self.players[sender].session.state
+        }
+    }
+
+    fn blocks_of(&self, cell: Cell) -> usize {
+        let buffers = cell.value(&self.pool).into_iter().chain([cell.0]);
+        buffers.map(|buffer| blocks_for(self.pool.len(buffer))).sum()
+    }
+}

@@ -1,0 +1,147 @@
+//! The steps by which a connection ends.
+
+use core::fmt;
+use core::time::Duration;
+
+use super::connection::Phase;
+use super::input::Transport;
+use super::outbox::{Delivery, Entry};
+use super::{Connection, ConnectionId, Protocol, Relay, Timer};
+use crate::reason::{Reason, Refusal};
+use crate::storage::table::Handle;
+use crate::wire::notice::Notice;
+use crate::wire::websocket;
+
+/// How long a closing connection may go without taking output, and then has to hang up.
+pub(super) const LINGER_TIME: Duration = Duration::from_secs(5);
+
+impl Relay<'_> {
+    /// The peer has shut its side.
+    pub fn handle_end_of_input(&mut self, id: ConnectionId) {
+        let handle = id.handle();
+        let Some(connection) = self.connections.get_mut(handle) else {
+            return;
+        };
+        connection.input_ended = true;
+        self.close(handle, Reason::Disconnected);
+        self.mark_due(handle);
+        self.settle();
+    }
+
+    /// The socket is broken. `cause` goes in the log.
+    pub fn handle_error(&mut self, id: ConnectionId, cause: &dyn fmt::Display) {
+        let handle = id.handle();
+        if self.connections.get(handle).is_some() {
+            self.close_because(handle, Reason::Disconnected.into(), cause);
+            self.finish(handle);
+            self.settle();
+        }
+    }
+
+    /// Starts to close a connection. Its room hears in [`Self::settle`], so this is safe anywhere.
+    pub(crate) fn close(&mut self, handle: Handle<Connection>, why: impl Into<Refusal>) {
+        let refusal = why.into();
+        self.close_because(handle, refusal, &refusal);
+    }
+
+    fn close_because(
+        &mut self,
+        handle: Handle<Connection>,
+        refusal: Refusal,
+        cause: &dyn fmt::Display,
+    ) {
+        if !self.is_open(handle) {
+            return;
+        }
+        let reason = refusal.reason;
+        self.log_close(handle, reason, cause);
+        self.discard_partial(handle);
+        self.connections[handle].phase = Phase::Flushing;
+        self.set_timer(Timer::Deadline, handle, LINGER_TIME);
+        self.cancel_timer(Timer::Heartbeat, handle);
+        self.mark_due(handle);
+        match self.connections[handle].protocol {
+            Protocol::Classic if reason.discards_output() => self.finish(handle),
+            Protocol::Classic => {}
+            Protocol::Native => {
+                self.trim_output(handle, reason);
+                self.say_farewell(handle, refusal);
+            }
+        }
+        if let Some(player) = self.connections[handle].player.take() {
+            self.players[player].connection = None;
+            // A replaced player has its next connection at once, and its room need not know.
+            let noted = reason == Reason::Replaced || self.dropped.push((player, reason)).is_ok();
+            assert!(noted, "a player is dropped at most once between two settlings");
+        }
+    }
+
+    /// Moves what a resume would send again to the player's history, and drops what is hopeless.
+    fn trim_output(&mut self, handle: Handle<Connection>, reason: Reason) {
+        let Connection { outbox, player, .. } = &mut self.connections[handle];
+        if let Some(player) = player.filter(|_| reason.holds_seat()) {
+            let (history, max) =
+                (&mut self.players[player].session.history, self.limits.history_bytes());
+            outbox.truncate(&mut self.pool, |pool, message| history.push(pool, Some(message), max));
+        } else if reason.discards_output() {
+            outbox.truncate(&mut self.pool, |_, _| {});
+        }
+    }
+
+    /// Tells a native client why, if the pool has room as it is: shedding is often what closes it.
+    fn say_farewell(&mut self, handle: Handle<Connection>, refusal: Refusal) {
+        let Connection { outbox, transport, input_ended, .. } = &mut self.connections[handle];
+        let frames = match transport {
+            Transport::Tcp if !*input_ended => 1,
+            Transport::WebSocket(_) if !*input_ended => 2,
+            _ => return,
+        };
+        let (notice, close) =
+            (Notice::Close(refusal).frame(), websocket::close_frame(refusal.reason));
+        for (delivery, frame) in
+            [(Delivery::Once, &notice[..]), (Delivery::Raw, &close)].into_iter().take(frames)
+        {
+            if let Some(message) = self.pool.store(frame) {
+                let _ = outbox.push(&mut self.pool, Entry::Message(delivery, message));
+                self.pool.release(message);
+            }
+        }
+    }
+
+    /// Gives up on a closing connection's output.
+    pub(super) fn finish(&mut self, handle: Handle<Connection>) {
+        let connection = &mut self.connections[handle];
+        connection.phase = Phase::Finished;
+        connection.outbox.clear(&mut self.pool);
+        self.cancel_timer(Timer::Deadline, handle);
+        self.cancel_timer(Timer::Stall, handle);
+        self.mark_due(handle);
+    }
+
+    /// Tells rooms who was dropped. That can drop others, so it is a loop rather than a recursion.
+    pub(super) fn settle(&mut self) {
+        while let Some((player, reason)) = self.dropped.pop() {
+            match self.players[player].protocol {
+                Protocol::Classic => self.depart_classic(player),
+                Protocol::Native if reason.holds_seat() => self.hold_session(player),
+                Protocol::Native => self.end_session(player, reason),
+            }
+        }
+    }
+
+    fn log_close(&mut self, handle: Handle<Connection>, reason: Reason, cause: &dyn fmt::Display) {
+        let Connection { peer, player, protocol, .. } = self.connections[handle];
+        match (player.filter(|&player| self.players[player].card.is_some()), protocol) {
+            (Some(player), Protocol::Classic) => {
+                self.log_move(player, "left", Some((reason, cause)))
+            }
+            (Some(player), Protocol::Native) if reason.holds_seat() => {
+                self.log_move(player, "dropped from", Some((reason, cause)));
+            }
+            // Leaving the room logs it.
+            (Some(_), Protocol::Native) => {}
+            (None, _) if reason.is_refusal() => self.journal.refusal(self.now, peer, cause),
+            (None, _) => {}
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! A native player's counted frames that are unacknowledged and in no outbox: what a resume replays.
+
+use crate::reason::Reason;
+use crate::storage::pool::{Buffer, Pool};
+use crate::storage::queue::WordQueue;
+
+/// A window on the player's stream. When it overflows the oldest go, and a resume then fails only if
+/// it asks for one of those.
+#[derive(Default)]
+pub(crate) struct History {
+    messages: WordQueue,
+    /// How many frames came before the first one here, modulo 2³².
+    forgotten: u32,
+    bytes: usize,
+}
+
+impl History {
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// Adds the next frame of the stream. `None` is one that could not be stored.
+    pub fn push(&mut self, pool: &mut Pool, message: Option<Buffer>, max_bytes: usize) {
+        let kept = message.filter(|message| self.messages.push(pool, message.to_bits()).is_ok());
+        let Some(message) = kept else {
+            self.forget_all(pool);
+            self.forgotten = self.forgotten.wrapping_add(1);
+            return;
+        };
+        pool.retain(message);
+        self.bytes += pool.footprint(message);
+        while self.bytes > max_bytes {
+            self.forget(pool, 1);
+        }
+    }
+
+    /// Forgets what the player has, and returns whether all that it lacks is still here.
+    pub fn acknowledge(&mut self, pool: &mut Pool, received: u32) -> Result<bool, Reason> {
+        let Ok(count) = usize::try_from(received.wrapping_sub(self.forgotten) as i32) else {
+            return Ok(false);
+        };
+        if count > self.messages.len() {
+            return Err(Reason::BadFrame);
+        }
+        self.forget(pool, count);
+        Ok(true)
+    }
+
+    pub fn forget_all(&mut self, pool: &mut Pool) {
+        self.forget(pool, self.messages.len());
+    }
+
+    /// Hands over the frames, and their references, to be sent again and so come back here.
+    pub fn rewind(&mut self) -> WordQueue {
+        self.bytes = 0;
+        core::mem::take(&mut self.messages)
+    }
+
+    fn forget(&mut self, pool: &mut Pool, count: usize) {
+        for _ in 0..count {
+            if let Some(message) = self.messages.pop(pool).and_then(Buffer::from_bits) {
+                self.bytes -= pool.footprint(message);
+                self.forgotten = self.forgotten.wrapping_add(1);
+                pool.release(message);
+            }
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! Where State lives: a cell for each key, in the pool.
+//!
+//! An outbox refers to the cell rather than to a value, and so sends whatever is newest when its
+//! turn comes. The cell has a bit for each place in the room, set while that player's outbox holds it.
+//!
+//! An owner's cells form a digital search tree: each level branches on the next bit of the key. So
+//! it is at most 17 deep whatever keys a client picks, and needs no memory beside the cells.
+
+use heapless::Vec;
+
+use super::pool::{Buffer, Pool};
+
+const KEY: usize = 0;
+const VALUE: usize = 1;
+const WRITER: usize = 2;
+const CHILDREN: [usize; 2] = [3, 4];
+const QUEUED_BITS: usize = 5;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Cell(pub Buffer);
+
+impl Cell {
+    /// The size of a cell, in a room with so many places.
+    pub const fn bytes(places: u16) -> usize {
+        4 * (QUEUED_BITS + (places as usize).div_ceil(32))
+    }
+
+    /// `None` once the key is deleted. The cell itself lasts until no outbox holds it.
+    pub fn value(self, pool: &Pool) -> Option<Buffer> {
+        Buffer::from_bits(pool.word(self.0, VALUE))
+    }
+
+    /// Takes over the caller's reference to `value`, and releases the old one.
+    pub fn set_value(self, pool: &mut Pool, value: Option<Buffer>) {
+        if let Some(old) = self.value(pool) {
+            pool.release(old);
+        }
+        pool.set_word(self.0, VALUE, value.map_or(0, Buffer::to_bits));
+    }
+
+    pub fn set_writer(self, pool: &mut Pool, writer: u32) {
+        pool.set_word(self.0, WRITER, writer);
+    }
+
+    pub fn writer(self, pool: &Pool) -> u32 {
+        pool.word(self.0, WRITER)
+    }
+
+    /// Returns what it was before.
+    pub fn set_queued(self, pool: &mut Pool, place: u16, queued: bool) -> bool {
+        let (word, bit) = (QUEUED_BITS + usize::from(place / 32), 1 << (place % 32));
+        let bits = pool.word(self.0, word);
+        pool.set_word(self.0, word, if queued { bits | bit } else { bits & !bit });
+        bits & bit != 0
+    }
+
+    /// Drops the value, and the tree's reference to the cell.
+    pub fn destroy(self, pool: &mut Pool) {
+        self.set_value(pool, None);
+        pool.release(self.0);
+    }
+
+    fn children(self, pool: &Pool) -> [Option<Self>; 2] {
+        CHILDREN.map(|word| Buffer::from_bits(pool.word(self.0, word)).map(Self))
+    }
+}
+
+/// What points at a cell: its parent and which side of it, or for `None` the root.
+type Link = Option<(Cell, usize)>;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Cells {
+    root: Option<Cell>,
+}
+
+impl Cells {
+    pub fn get(&self, pool: &Pool, key: u16) -> Option<Cell> {
+        self.find(pool, key).1
+    }
+
+    /// Makes a cell of `blank`, which is all zeros, for a key that has none.
+    pub fn insert(&mut self, pool: &mut Pool, key: u16, blank: Buffer) -> Cell {
+        pool.set_word(blank, KEY, key.into());
+        self.set_link(pool, self.find(pool, key).0, Some(Cell(blank)));
+        Cell(blank)
+    }
+
+    /// Takes a cell out of the tree. Any leaf below it can stand in its place.
+    pub fn remove(&mut self, pool: &mut Pool, key: u16) -> Option<Cell> {
+        let (link, cell) = self.find(pool, key);
+        let cell = cell?;
+        let (mut leaf_link, mut leaf) = (link, cell);
+        while let Some((side, Some(child))) =
+            leaf.children(pool).into_iter().enumerate().find(|(_, child)| child.is_some())
+        {
+            (leaf_link, leaf) = (Some((leaf, side)), child);
+        }
+        self.set_link(pool, leaf_link, None);
+        if leaf != cell {
+            for (side, child) in cell.children(pool).into_iter().enumerate() {
+                self.set_link(pool, Some((leaf, side)), child);
+            }
+            self.set_link(pool, link, Some(leaf));
+        }
+        Some(cell)
+    }
+
+    pub fn walk(&self) -> Walk {
+        Walk(self.root.into_iter().collect())
+    }
+
+    fn find(&self, pool: &Pool, key: u16) -> (Link, Option<Cell>) {
+        let (mut link, mut next, mut bits) = (None, self.root, usize::from(key));
+        while let Some(cell) = next
+            && pool.word(cell.0, KEY) != u32::from(key)
+        {
+            (link, next) = (Some((cell, bits % 2)), cell.children(pool)[bits % 2]);
+            bits /= 2;
+        }
+        (link, next)
+    }
+
+    fn set_link(&mut self, pool: &mut Pool, link: Link, cell: Option<Cell>) {
+        match link {
+            Some((parent, side)) => {
+                pool.set_word(parent.0, CHILDREN[side], cell.map_or(0, |cell| cell.0.to_bits()));
+            }
+            None => self.root = cell,
+        }
+    }
+}
+
+/// Visits each cell of a tree. It borrows nothing, and a cell may be destroyed once it is given.
+pub(crate) struct Walk(Vec<Cell, 18>);
+
+impl Walk {
+    pub fn next(&mut self, pool: &Pool) -> Option<Cell> {
+        let cell = self.0.pop()?;
+        self.0.extend(cell.children(pool).into_iter().flatten());
+        Some(cell)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn the_tree_holds_exactly_the_keys_that_were_set_even_the_deepest() {
+        let mut blocks = heapless::Vec::<_, 200>::new();
+        let mut pool = Pool::new(&mut blocks, 200);
+        let (mut cells, mut model) = (Cells::default(), BTreeSet::new());
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..5000 {
+            // Keys that share their low bits make the longest branches.
+            let key = (random.u16(..4) << random.u32(..16)) ^ [0, u16::MAX][random.usize(..2)];
+            if random.u8(..4) == 0 {
+                let removed = cells.remove(&mut pool, key).map(|cell| cell.destroy(&mut pool));
+                assert_eq!(removed.is_some(), model.remove(&key));
+            } else if model.insert(key) {
+                let blank = pool.store(&[0; 24]).unwrap();
+                cells.insert(&mut pool, key, blank);
+            }
+            let mut walk = cells.walk();
+            let keys =
+                core::iter::from_fn(|| walk.next(&pool)).map(|cell| pool.word(cell.0, KEY) as u16);
+            assert_eq!(keys.collect::<BTreeSet<_>>(), model);
+            assert!(model.iter().all(|&key| cells.get(&pool, key).is_some()));
+            assert_eq!(pool.used(), model.len());
+        }
+    }
+}

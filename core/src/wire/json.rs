@@ -1,0 +1,161 @@
+//! Checked views of JSON over hifijson's lexer, and strings written as JSON.
+
+use core::fmt::{self, Write};
+
+use heapless::String;
+use hifijson::escape::Lex as _;
+use hifijson::token::Lex as _;
+use hifijson::{Expect, Read, SliceLexer};
+
+use crate::reason::Reason;
+
+/// Bounds the stack that skipping a value takes.
+const MAX_DEPTH: u8 = 16;
+
+/// The text of one valid JSON value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Json<'j>(&'j str);
+
+impl<'j> Json<'j> {
+    pub const EMPTY_OBJECT: Self = Self("{}");
+
+    pub fn parse_object(bytes: &'j [u8]) -> Result<Self, Reason> {
+        let mut rest = str::from_utf8(bytes).map_err(|_| Reason::BadJson)?;
+        let whole = take_value(&mut rest).filter(|_| rest.trim_ascii().is_empty());
+        whole.and_then(Self::as_object).ok_or(Reason::BadJson)
+    }
+
+    pub fn as_object(self) -> Option<Self> {
+        self.0.starts_with('{').then_some(self)
+    }
+
+    /// An object's keys and values.
+    pub fn entries(self) -> impl Iterator<Item = (Self, Self)> {
+        let mut rest = self.0;
+        // Each key and each value follows one mark: `{`, `:` or `,`.
+        let mut next = move || {
+            rest = rest.trim_ascii_start().get(1..)?;
+            take_value(&mut rest)
+        };
+        core::iter::from_fn(move || Some((next()?, next()?)))
+    }
+
+    pub fn is_null(self) -> bool {
+        self.0 == "null"
+    }
+
+    pub fn as_bool(self) -> Option<bool> {
+        self.0.parse().ok()
+    }
+
+    pub fn as_u64(self) -> Option<u64> {
+        without_zero_fraction(self.0).parse().ok()
+    }
+
+    /// Whether this is the string `plain`, however it is escaped.
+    pub fn is_string(self, plain: &str) -> bool {
+        self.characters().is_some_and(|characters| characters.eq(plain.chars().map(Some)))
+    }
+
+    pub fn to_string<const N: usize>(self) -> Result<String<N>, Reason> {
+        let mut text = String::new();
+        for character in self.characters().ok_or(Reason::BadField)? {
+            text.push(character.ok_or(Reason::BadField)?).map_err(|_| Reason::TooLong)?;
+        }
+        Ok(text)
+    }
+
+    /// A string's characters, with `None` for half of a surrogate pair.
+    fn characters(self) -> Option<impl Iterator<Item = Option<char>>> {
+        let mut rest = self.0.strip_prefix('"')?.strip_suffix('"')?.chars();
+        Some(core::iter::from_fn(move || match rest.next()? {
+            '\\' => {
+                let mut lexer = SliceLexer::new(rest.as_str().as_bytes());
+                let kind = lexer.take_next()?;
+                let character = lexer.escape(kind).ok();
+                rest = unread(rest.as_str(), &lexer).chars();
+                Some(character)
+            }
+            character => Some(Some(character)),
+        }))
+    }
+}
+
+/// Writes the compact form, in which equal values are equal text whoever wrote them.
+impl fmt::Display for Json<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut rest = self.0;
+        while let Some(first) = rest.chars().next() {
+            if "{}[]:,".contains(first) {
+                f.write_char(first)?;
+                rest = &rest[1..];
+            } else {
+                let scalar = take_value(&mut rest).ok_or(fmt::Error)?;
+                match scalar.characters() {
+                    Some(text) => quote(f, text.map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)))?,
+                    None => f.write_str(without_zero_fraction(scalar.0))?,
+                }
+            }
+            rest = rest.trim_ascii_start();
+        }
+        Ok(())
+    }
+}
+
+/// Shows text as a JSON string.
+pub(crate) struct Quoted<'t>(pub &'t str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        quote(f, self.0.chars())
+    }
+}
+
+/// hifijson's own writer lets the control characters from 20 to 31 through.
+fn quote(f: &mut fmt::Formatter<'_>, text: impl Iterator<Item = char>) -> fmt::Result {
+    f.write_char('"')?;
+    for character in text {
+        match character {
+            '"' | '\\' | '\n' | '\r' | '\t' => write!(f, "{}", character.escape_default())?,
+            '\0'..' ' => write!(f, "\\u{:04x}", u32::from(character))?,
+            _ => f.write_char(character)?,
+        }
+    }
+    f.write_char('"')
+}
+
+/// Godot writes a 4 that it has parsed as `4.0`.
+fn without_zero_fraction(number: &str) -> &str {
+    number.trim_end_matches('0').strip_suffix('.').unwrap_or(number)
+}
+
+fn take_value<'j>(rest: &mut &'j str) -> Option<Json<'j>> {
+    let text = rest.trim_ascii_start();
+    let mut lexer = SliceLexer::new(text.as_bytes());
+    skip(lexer.peek_next()?, &mut lexer, MAX_DEPTH).ok()?;
+    *rest = unread(text, &lexer);
+    text.get(..text.len() - rest.len()).map(Json)
+}
+
+/// As `hifijson::ignore::parse`, which would recurse without a limit.
+fn skip(first: u8, lexer: &mut SliceLexer, depth: u8) -> Result<(), hifijson::Error> {
+    let end = match first {
+        b'[' => b']',
+        b'{' => b'}',
+        _ => return hifijson::ignore::parse(first, lexer),
+    };
+    let depth = depth.checked_sub(1).ok_or(hifijson::Error::Depth)?;
+    lexer.discarded().seq(end, SliceLexer::ws_peek, |mut next, lexer| {
+        if end == b'}' {
+            (next == b'"').then_some(()).ok_or(Expect::String)?;
+            hifijson::ignore::parse(next, lexer)?;
+            lexer.expect(SliceLexer::ws_peek, b':').ok_or(Expect::Colon)?;
+            next = lexer.ws_peek().ok_or(Expect::Value)?;
+        }
+        skip(next, lexer, depth)
+    })
+}
+
+fn unread<'j>(text: &'j str, lexer: &SliceLexer) -> &'j str {
+    text.get(text.len() - lexer.as_slice().len()..).unwrap_or_default()
+}

@@ -1,0 +1,195 @@
+//! The one table of the JSON messages that the relay sends.
+
+use core::fmt::{self, Write};
+
+use heapless::Vec;
+
+use super::json::Quoted;
+use super::native::{HEADER_BYTES, Header, Kind, MAX_JSON_BYTES, VERSION};
+use super::properties::{MAX_PROPERTY_BYTES, Properties};
+use super::request::{MAX_ROOM_PLAYERS, MAX_TEXT_BYTES};
+use super::tokens::{Code, Token};
+use crate::Limits;
+use crate::reason::{Reason, Refusal};
+
+/// The largest are a room with all its properties, and a kick's reason with every byte escaped.
+pub(crate) type NoticeFrame = Vec<u8, 1792>;
+
+pub(crate) enum Notice<'n> {
+    Welcome(Welcome<'n>),
+    Close(Refusal),
+    Ok { next: Option<u64> },
+    Error(Refusal),
+    Listing(&'n RoomFields<'n>),
+    Entered { me: u32, host: u32, room: &'n RoomFields<'n> },
+    Synced,
+    Left { reason: Reason, message: &'n str },
+    Join(&'n PlayerFields<'n>),
+    Player(&'n PlayerFields<'n>),
+    Away(u32),
+    Back(u32),
+    Leave(u32, Reason),
+    Host(u32),
+    Room(&'n RoomFields<'n>),
+    Start { at_ms: u64 },
+    Finish,
+}
+
+pub(crate) struct Welcome<'n> {
+    pub token: Token,
+    pub resumed: bool,
+    pub in_room: bool,
+    pub received: u32,
+    pub limits: &'n Limits,
+    pub max_frame_bytes: usize,
+}
+
+pub(crate) struct PlayerFields<'n> {
+    pub id: u32,
+    pub name: &'n str,
+    pub team: u8,
+    pub ready: bool,
+    pub away: bool,
+    pub properties: Properties,
+}
+
+pub(crate) struct RoomFields<'n> {
+    pub code: Code,
+    pub name: &'n str,
+    pub player_count: usize,
+    pub started_at_ms: Option<u64>,
+    pub has_password: bool,
+    pub settings: Settings,
+    pub properties: Properties,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Settings {
+    pub max_players: u16,
+    pub private: bool,
+    pub locked: bool,
+    pub join_after_start: bool,
+    pub host_migration: bool,
+    pub host_grace_ms: u32,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            max_players: 8,
+            private: false,
+            locked: false,
+            join_after_start: true,
+            host_migration: true,
+            host_grace_ms: 5000,
+        }
+    }
+}
+
+impl Notice<'_> {
+    pub fn frame(&self) -> NoticeFrame {
+        self.answer(0)
+    }
+
+    /// The frame, as part of the answer to the request of this number.
+    pub fn answer(&self, request: u16) -> NoticeFrame {
+        let mut frame = Vec::from_array([0; HEADER_BYTES]);
+        let fits = write!(frame, r#"{{"type":{self}}}"#).is_ok();
+        assert!(fits, "the limits on text and properties bound a notice");
+        let of_session = matches!(self, Self::Welcome(_) | Self::Close(_));
+        let kind = if of_session { Kind::Session } else { Kind::Control };
+        Header::new(kind, request, 0).write(&mut frame);
+        frame
+    }
+}
+
+/// Writes the type, and the fields after it.
+impl fmt::Display for Notice<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Welcome(welcome) => write!(f, r#""welcome",{welcome}"#),
+            Self::Close(refusal) => write_refusal(f, "close", *refusal),
+            Self::Ok { next: None } => write!(f, r#""ok""#),
+            Self::Ok { next: Some(next) } => write!(f, r#""ok","next":{next}"#),
+            Self::Error(refusal) => write_refusal(f, "error", *refusal),
+            Self::Listing(room) => write!(f, r#""listing",{room}"#),
+            Self::Entered { me, host, room } => {
+                write!(f, r#""entered","me":{me},"host":{host},{room}"#)
+            }
+            Self::Synced => write!(f, r#""synced""#),
+            Self::Left { reason, message: "" } => write_refusal(f, "left", (*reason).into()),
+            Self::Left { reason, message } => {
+                write!(f, r#""left","code":"{}","message":{}"#, reason.code(), Quoted(message))
+            }
+            Self::Join(player) => write!(f, r#""join",{player}"#),
+            Self::Player(player) => write!(f, r#""player",{player}"#),
+            Self::Away(id) => write!(f, r#""away","id":{id}"#),
+            Self::Back(id) => write!(f, r#""back","id":{id}"#),
+            Self::Leave(id, reason) => write!(f, r#""leave","id":{id},"code":"{}""#, reason.code()),
+            Self::Host(id) => write!(f, r#""host","id":{id}"#),
+            Self::Room(room) => write!(f, r#""room",{room}"#),
+            Self::Start { at_ms } => write!(f, r#""start","startedAt":{at_ms}"#),
+            Self::Finish => write!(f, r#""finish""#),
+        }
+    }
+}
+
+fn write_refusal(f: &mut fmt::Formatter<'_>, kind: &str, refusal: Refusal) -> fmt::Result {
+    write!(f, r#""{kind}","code":"{}","message":"{refusal}""#, refusal.reason.code())?;
+    refusal.field.map_or(Ok(()), |field| write!(f, r#","field":"{field}""#))
+}
+
+impl fmt::Display for Welcome<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { token, resumed, in_room, received, limits, max_frame_bytes } = self;
+        write!(f, r#""protocol":{VERSION},"token":"{token}","resumed":{resumed},"#)?;
+        write!(f, r#""inRoom":{in_room},"received":{received},"limits":{{"#)?;
+        let body_bytes = max_frame_bytes - HEADER_BYTES;
+        for (name, limit) in [
+            ("bodyBytes", body_bytes),
+            ("controlBytes", MAX_JSON_BYTES.min(body_bytes)),
+            ("textBytes", MAX_TEXT_BYTES),
+            ("propertyBytes", MAX_PROPERTY_BYTES),
+            ("roomPlayers", MAX_ROOM_PLAYERS.into()),
+            ("playerStateBytes", limits.player_state_bytes),
+            ("roomStateBytes", limits.room_state_bytes),
+            ("backlogBytes", limits.backlog_bytes),
+        ] {
+            write!(f, r#""{name}":{limit},"#)?;
+        }
+        write!(f, r#""holdMs":{}}}"#, limits.hold_time.as_millis() as u64)
+    }
+}
+
+impl fmt::Display for PlayerFields<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { id, name, team, ready, away, properties } = self;
+        write!(f, r#""id":{id},"name":{},"team":{team},"#, Quoted(name))?;
+        // Padded, so that changing a flag never needs more memory and cannot fail.
+        write!(f, r#""ready":{ready:5},"away":{away:5},"properties":{properties}"#)
+    }
+}
+
+impl fmt::Display for RoomFields<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { code, name, player_count, started_at_ms, has_password, settings, properties } =
+            self;
+        write!(f, r#""code":"{code}","name":{},"playerCount":{player_count},"#, Quoted(name))?;
+        match started_at_ms {
+            Some(at_ms) => write!(f, r#""status":"started","startedAt":{at_ms},"#)?,
+            None => f.write_str(r#""status":"waiting","startedAt":null,"#)?,
+        }
+        for (name, flag) in [
+            ("hasPassword", *has_password),
+            ("private", settings.private),
+            ("locked", settings.locked),
+            ("joinAfterStart", settings.join_after_start),
+            ("hostMigration", settings.host_migration),
+        ] {
+            write!(f, r#""{name}":{flag},"#)?;
+        }
+        let Settings { max_players, host_grace_ms, .. } = settings;
+        write!(f, r#""maxPlayers":{max_players},"hostGraceMs":{host_grace_ms},"#)?;
+        write!(f, r#""properties":{properties}"#)
+    }
+}

@@ -1,0 +1,80 @@
+//! The properties of a player or a room: a JSON object in compact form, so that text compares.
+
+use core::fmt::{self, Write};
+
+use heapless::Vec;
+
+use super::json::Json;
+use crate::reason::{Reason, Refusal};
+
+pub(crate) const MAX_PROPERTY_BYTES: usize = 1024;
+/// Bounds the cost of merging and matching, which compare each entry with each.
+const MAX_ENTRIES: usize = 32;
+
+/// No bytes stand for no entries, so that most players and rooms store nothing.
+#[derive(Default)]
+pub(crate) struct Properties(pub Vec<u8, MAX_PROPERTY_BYTES>);
+
+type Entries<'j> = Vec<(Json<'j>, Json<'j>), MAX_ENTRIES>;
+
+impl Properties {
+    pub fn parse(json: Json) -> Result<Self, Reason> {
+        let mut compact = Self::default();
+        let object = json.as_object().ok_or(Reason::BadField)?;
+        write!(compact.0, "{object}").map_err(|_| Reason::TooLong)?;
+        if compact.entries().count() > MAX_ENTRIES {
+            return Err(Reason::TooLong);
+        }
+        Ok(compact)
+    }
+
+    /// These, with each entry of `changes` added, replaced or, if it is `null`, removed.
+    pub fn merged(&self, changes: &Self) -> Result<Self, Refusal> {
+        let too_long = Reason::TooLong.about("properties");
+        let mut entries: Vec<_, { 2 * MAX_ENTRIES }> = self.entries().collect();
+        for (key, value) in changes.entries() {
+            match entries.iter_mut().find(|entry| entry.0 == key) {
+                Some(entry) => entry.1 = value,
+                None => entries.push((key, value)).map_err(|_| too_long)?,
+            }
+        }
+        entries.retain(|entry| !entry.1.is_null());
+
+        let mut merged = Self::default();
+        for (position, (key, value)) in entries.iter().enumerate() {
+            let before = if position == 0 { "{" } else { "," };
+            let after = if position + 1 == entries.len() { "}" } else { "" };
+            write!(merged.0, "{before}{key}:{value}{after}").map_err(|_| too_long)?;
+        }
+        if entries.len() > MAX_ENTRIES { Err(too_long) } else { Ok(merged) }
+    }
+
+    pub fn as_filter(&self) -> Filter<'_> {
+        Filter(self.entries().filter(|entry| !entry.1.is_null()).collect())
+    }
+
+    fn entries(&self) -> impl Iterator<Item = (Json<'_>, Json<'_>)> {
+        Json::parse_object(&self.0).unwrap_or(Json::EMPTY_OBJECT).entries()
+    }
+}
+
+impl fmt::Display for Properties {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(str::from_utf8(&self.0).ok().filter(|text| !text.is_empty()).unwrap_or("{}"))
+    }
+}
+
+/// Entries that a room must have.
+pub(crate) struct Filter<'p>(Entries<'p>);
+
+impl Filter<'_> {
+    /// An empty filter does not ask for the properties.
+    pub fn matches(&self, properties: impl FnOnce() -> Properties) -> bool {
+        if self.0.is_empty() {
+            return true;
+        }
+        let properties = properties();
+        let entries: Entries = properties.entries().collect();
+        self.0.iter().all(|wanted| entries.contains(wanted))
+    }
+}

@@ -1,0 +1,41 @@
+//! The native protocol from a client's side, written from its manual and not from the relay's codec.
+
+mod parsers;
+mod peer;
+mod player;
+mod traffic;
+mod view;
+mod websocket;
+
+pub use parsers::{any_frames, any_http_bytes, any_json, any_websocket_bytes};
+pub use peer::{Heard, Peer};
+pub use player::Player;
+use serde_json::Value;
+pub use traffic::promises_hold;
+pub use view::View;
+pub use websocket::{UPGRADE, masked};
+
+pub const SESSION: u8 = 1;
+pub const CONTROL: u8 = 2;
+pub const EVENT: u8 = 3;
+pub const UNRELIABLE: u8 = 4;
+pub const STATE: u8 = 5;
+pub const DELETE: u8 = 6;
+pub const ACK: u8 = 7;
+pub const PING: u8 = 8;
+pub const PONG: u8 = 9;
+
+pub fn frame(kind: u8, mode: u8, channel: u16, peer: u32, body: &[u8]) -> Vec<u8> {
+    let len = body.len() as u32;
+    [&[kind, mode][..], &channel.to_le_bytes(), &peer.to_le_bytes(), &len.to_le_bytes(), body]
+        .concat()
+}
+
+pub fn session(message: &Value) -> Vec<u8> {
+    frame(SESSION, 0, 0, 0, message.to_string().as_bytes())
+}
+
+/// Every request has the same number, since the answers come in order.
+pub fn request(message: &Value) -> Vec<u8> {
+    frame(CONTROL, 0, 7, 0, message.to_string().as_bytes())
+}

@@ -1,0 +1,212 @@
+//! A native client without its socket: bytes in, bytes out.
+
+use std::collections::VecDeque;
+
+use serde_json::{Value, json};
+
+use super::*;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Heard {
+    /// A Session or Control message that is not the answer to a request.
+    Notice(Value),
+    /// The `ok`, or the error's code.
+    Answer(Result<Value, String>),
+    Event {
+        from: u32,
+        channel: u16,
+        body: Vec<u8>,
+    },
+    Unreliable {
+        from: u32,
+        body: Vec<u8>,
+    },
+    State {
+        owner: u32,
+        key: u16,
+        value: Option<Vec<u8>>,
+    },
+    Ack(u32),
+    Pong {
+        number: u32,
+        time_us: u64,
+    },
+    WebSocketPing,
+    WebSocketPong(Vec<u8>),
+    WebSocketClose(u16, String),
+}
+
+#[derive(Default)]
+pub struct Peer {
+    pub websocket: bool,
+    pub hello: Value,
+    pub token: Option<String>,
+    pub welcomed: bool,
+    /// The code that the relay closed this connection with.
+    pub closed: Option<String>,
+    pub room: Option<View>,
+    pub received: u32,
+    /// Counted frames that the relay may lack, and how many came before them.
+    unacknowledged: VecDeque<Vec<u8>>,
+    acknowledged: u32,
+    upgraded: bool,
+    input: Vec<u8>,
+    parsed: usize,
+}
+
+impl Peer {
+    /// `fields` are added to a usual hello.
+    pub fn new(websocket: bool, fields: Value) -> Self {
+        let mut hello = json!({"type": "hello", "protocol": 1, "game": "test"});
+        hello.as_object_mut().unwrap().extend(fields.as_object().cloned().unwrap_or_default());
+        Self { websocket, hello, ..Self::default() }
+    }
+
+    /// What to send first on a new connection. With a token it resumes.
+    pub fn open(&mut self) -> Vec<u8> {
+        let mut hello = self.hello.clone();
+        if let Some(token) = &self.token {
+            (hello["token"], hello["received"]) = (token.as_str().into(), self.received.into());
+        }
+        self.start_connection(&hello)
+    }
+
+    /// Forgets all but the token, and returns what to send first on a new connection.
+    pub fn reload(&mut self) -> Vec<u8> {
+        let mut hello = self.hello.clone();
+        hello["token"] = self.token.clone().into();
+        *self = Self::new(self.websocket, self.hello.take());
+        self.start_connection(&hello)
+    }
+
+    fn start_connection(&mut self, hello: &Value) -> Vec<u8> {
+        (self.welcomed, self.closed, self.upgraded) = (false, None, false);
+        (self.input, self.parsed) = (Vec::new(), 0);
+        [if self.websocket { UPGRADE } else { &[] }, &self.wrap(&session(hello))].concat()
+    }
+
+    /// The bytes for these frames, of which it keeps the counted ones.
+    pub fn encode(&mut self, frames: &[u8]) -> Vec<u8> {
+        let mut rest = frames;
+        while let Some(frame) = frame_len(rest).and_then(|len| rest.split_off(..len)) {
+            if matches!(frame[0], CONTROL | EVENT | STATE | DELETE) {
+                self.unacknowledged.push_back(frame.to_vec());
+            }
+        }
+        self.wrap(frames)
+    }
+
+    /// What to send after the `welcome` of a resume.
+    pub fn replay(&self) -> Vec<u8> {
+        self.unacknowledged.iter().flat_map(|frame| self.wrap(frame)).collect()
+    }
+
+    pub fn ack(&self) -> Vec<u8> {
+        frame(ACK, 0, 0, self.received, b"")
+    }
+
+    pub fn view(&self) -> &View {
+        self.room.as_ref().expect("not in a room")
+    }
+
+    fn wrap(&self, bytes: &[u8]) -> Vec<u8> {
+        if self.websocket { masked(0x82, bytes) } else { bytes.to_vec() }
+    }
+
+    pub fn feed(&mut self, bytes: &[u8]) {
+        self.input.drain(..std::mem::take(&mut self.parsed));
+        self.input.extend(bytes);
+    }
+
+    pub fn next_frame(&mut self) -> Option<Heard> {
+        if self.websocket && !self.upgraded {
+            self.parsed = websocket::response_len(&self.input)?;
+            self.upgraded = true;
+        }
+        let rest = &self.input[self.parsed..];
+        let (first, frame, len) = match self.websocket {
+            true => websocket::first_frame(rest)?,
+            false => (0x82, rest.get(..frame_len(rest)?)?, frame_len(rest)?),
+        };
+        let frame = frame.to_vec();
+        self.parsed += len;
+        Some(match first {
+            0x82 => self.apply(&frame),
+            0x88 => {
+                let (status, reason) = frame.split_first_chunk().unwrap();
+                Heard::WebSocketClose(
+                    u16::from_be_bytes(*status),
+                    String::from_utf8(reason.to_vec()).unwrap(),
+                )
+            }
+            0x89 => Heard::WebSocketPing,
+            0x8a => Heard::WebSocketPong(frame),
+            _ => panic!("a WebSocket frame that starts with {first:x}"),
+        })
+    }
+
+    fn apply(&mut self, frame: &[u8]) -> Heard {
+        assert_eq!(frame_len(frame), Some(frame.len()));
+        assert!(self.closed.is_none(), "a frame after the close");
+        let (kind, body) = (frame[0], frame[12..].to_vec());
+        let channel = u16::from_le_bytes([frame[2], frame[3]]);
+        let peer = u32::from_le_bytes(frame[4..8].try_into().unwrap());
+        assert!(self.welcomed || kind == SESSION, "a frame before the welcome");
+        self.received += u32::from(matches!(kind, CONTROL | EVENT | DELETE));
+        if matches!(kind, EVENT | UNRELIABLE) {
+            assert!(self.view().players.contains_key(&peer), "an event of a stranger");
+        }
+        match kind {
+            SESSION | CONTROL => self.apply_json(channel, serde_json::from_slice(&body).unwrap()),
+            EVENT => Heard::Event { from: peer, channel, body },
+            UNRELIABLE => Heard::Unreliable { from: peer, body },
+            STATE | DELETE => {
+                let value = (kind == STATE).then_some(body);
+                self.room.as_mut().expect("State outside a room").set_state(
+                    peer,
+                    channel,
+                    value.as_deref(),
+                );
+                Heard::State { owner: peer, key: channel, value }
+            }
+            ACK => {
+                self.acknowledge(peer);
+                Heard::Ack(peer)
+            }
+            PONG => {
+                Heard::Pong { number: peer, time_us: u64::from_le_bytes(body.try_into().unwrap()) }
+            }
+            _ => panic!("a frame of kind {kind}"),
+        }
+    }
+
+    fn apply_json(&mut self, request: u16, message: Value) -> Heard {
+        let code = message["code"].as_str().unwrap_or_default().to_owned();
+        match message["type"].as_str().unwrap() {
+            "welcome" => {
+                assert!(!std::mem::replace(&mut self.welcomed, true), "a second welcome");
+                self.token = message["token"].as_str().map(String::from);
+                self.acknowledge(message["received"].as_u64().unwrap() as u32);
+            }
+            "close" => self.closed = Some(code),
+            "ok" => return Heard::Answer(Ok(message)),
+            "error" if request != 0 => return Heard::Answer(Err(code)),
+            "error" | "listing" => {}
+            "entered" => assert!(self.room.replace(View::new(&message)).is_none(), "in two rooms"),
+            "left" => assert!(self.room.take().is_some(), "left no room"),
+            _ => self.room.as_mut().expect("a notice outside a room").apply(&message),
+        }
+        Heard::Notice(message)
+    }
+
+    fn acknowledge(&mut self, count: u32) {
+        // Frames that a scenario sent raw were never kept.
+        let covered = (count - self.acknowledged) as usize;
+        self.unacknowledged.drain(..covered.min(self.unacknowledged.len()));
+        self.acknowledged = count;
+    }
+}
+
+fn frame_len(bytes: &[u8]) -> Option<usize> {
+    Some(12 + u32::from_le_bytes(*bytes.get(8..)?.first_chunk()?) as usize)
+}

@@ -1,0 +1,153 @@
+use roomlet_sim::native::{DELETE, EVENT, Heard, PING, Player, STATE, UNRELIABLE, frame};
+use serde_json::json;
+
+use crate::{SECOND, network, network_with};
+
+#[test]
+fn each_mode_reaches_just_its_audience() {
+    let net = &mut network();
+    let mut players: [Player; 4] = Player::room(net, json!({}));
+    for on_team in [1, 3] {
+        players[on_team].ask(net, json!({"type": "update_player", "team": 7})).unwrap();
+    }
+    let audiences: [(u8, u32, &[u32]); 9] = [
+        (0, 0, &[2, 4, 5]),
+        (1, 0, &[2, 3, 4, 5]),
+        (2, 4, &[4]),
+        (2, 1, &[2]),
+        (2, 99, &[]),
+        (3, 4, &[2, 5]),
+        (3, 1, &[4, 5]),
+        (4, 7, &[5]),
+        (4, 0, &[2, 4]),
+    ];
+    for (mode, peer, expected) in audiences {
+        players[1]
+            .send(net, &[EVENT, UNRELIABLE].map(|kind| frame(kind, mode, 9, peer, b"hi")).concat());
+        let both = [
+            Heard::Event { from: 3, channel: 9, body: b"hi".into() },
+            Heard::Unreliable { from: 3, body: b"hi".into() },
+        ];
+        let hearers = players
+            .iter_mut()
+            .filter_map(|player| player.hear(net).ends_with(&both).then(|| player.view().me));
+        assert_eq!(hearers.collect::<Vec<_>>(), expected, "mode {mode}, peer {peer}");
+    }
+}
+
+#[test]
+fn an_event_outside_a_room_is_an_error_at_its_sender() {
+    let net = &mut network();
+    let mut player = Player::hello(net, json!({}));
+    player.send(net, &frame(EVENT, 0, 0, 0, b"lost"));
+    assert_eq!(player.notices(net).pop().unwrap()["code"], "not_in_room");
+}
+
+#[test]
+fn a_slow_reader_loses_unreliable_events_but_no_event_and_not_its_seat() {
+    let net = &mut network();
+    let [mut sender, mut slow] = Player::room(net, json!({}));
+    net.set_window(slow.link, 0);
+    for _ in 0..500 {
+        sender.send(
+            net,
+            &[frame(UNRELIABLE, 0, 0, 0, &[0; 1000]), frame(EVENT, 0, 0, 0, b"")].concat(),
+        );
+    }
+    net.set_window(slow.link, usize::MAX);
+    let heard = slow.hear(net);
+    let events = heard.iter().filter(|heard| matches!(heard, Heard::Event { .. })).count();
+    assert_eq!(events, 500);
+    assert!((1..20).contains(&(heard.len() - events)));
+}
+
+#[test]
+fn a_value_that_has_begun_to_go_out_is_finished_and_then_only_the_newest_follows() {
+    let net = &mut network();
+    let [mut writer, mut slow] = Player::room(net, json!({}));
+    net.set_window(slow.link, 20);
+    (0..100).for_each(|n| writer.send(net, &frame(STATE, 0, 1, 0, &vec![n; 300 - usize::from(n)])));
+    net.set_window(slow.link, usize::MAX);
+    assert_eq!(
+        slow.hear(net),
+        [vec![0; 300], vec![99; 201]].map(|value| Heard::State {
+            owner: 2,
+            key: 1,
+            value: Some(value)
+        })
+    );
+}
+
+#[test]
+fn a_late_joiner_gets_all_current_state_and_none_that_is_gone() {
+    let net = &mut network();
+    let [mut host, mut guest, mut leaver] = Player::room(net, json!({}));
+    for key in 0..100 {
+        host.send(
+            net,
+            &[frame(STATE, 1, key, 0, b"old"), frame(STATE, 1, key, 0, b"room")].concat(),
+        );
+    }
+    host.send(net, &frame(DELETE, 1, 0, 0, b""));
+    guest.send(net, &frame(STATE, 0, 65_535, 0, b""));
+    leaver.send(net, &frame(STATE, 0, 1, 0, b"gone"));
+    for player in [&mut leaver, &mut host] {
+        player.ask(net, json!({"type": "leave"})).unwrap();
+    }
+
+    leaver.ask(net, json!({"type": "quick_match"})).unwrap();
+    let expected = (1..100).map(|key| ((1, key), b"room".to_vec())).chain([((3, 65_535), vec![])]);
+    assert_eq!(leaver.view().state, expected.collect());
+}
+
+#[test]
+fn a_newcomer_gets_a_key_that_the_last_player_at_its_place_never_read() {
+    let net = &mut network();
+    let [mut host, stalled] = Player::room(net, json!({}));
+    net.set_window(stalled.link, 0);
+    host.send(net, &frame(STATE, 0, 1, 0, b"value"));
+    host.ask(net, json!({"type": "kick", "player": 3})).unwrap();
+    let mut newcomer = Player::hello(net, json!({}));
+    newcomer.ask(net, json!({"type": "quick_match"})).unwrap();
+    assert_eq!(newcomer.view().state.len(), 1);
+}
+
+#[test]
+fn a_refused_write_is_an_error_followed_by_the_true_value() {
+    let net = &mut network_with(|limits| limits.player_state_bytes = 512);
+    let [mut host, mut guest] = Player::room(net, json!({}));
+    host.send(net, &frame(STATE, 1, 1, 0, b"true"));
+    guest.send(net, &[1, 2].map(|key| frame(STATE, 0, key, 0, b"fits")).concat());
+    guest.hear(net);
+    for (write, code, truth) in [
+        (
+            frame(STATE, 1, 1, 0, b"false"),
+            "not_host",
+            Heard::State { owner: 1, key: 1, value: Some(b"true".into()) },
+        ),
+        (
+            frame(STATE, 0, 3, 0, b"more"),
+            "state_full",
+            Heard::State { owner: 3, key: 3, value: None },
+        ),
+    ] {
+        guest.send(net, &write);
+        let heard = guest.hear(net);
+        assert!(matches!(&heard[0], Heard::Notice(error) if error["code"] == code));
+        assert_eq!(heard[1..], [truth]);
+    }
+    guest.send(net, &[frame(DELETE, 0, 1, 0, b""), frame(STATE, 0, 3, 0, b"fits now")].concat());
+    host.hear(net);
+    assert_eq!(Vec::from_iter(host.view().state.keys()), [&(3, 2), &(3, 3)]);
+}
+
+#[test]
+fn a_ping_is_answered_with_an_ack_and_the_relays_time() {
+    let net = &mut network();
+    let [mut player] = Player::room(net, json!({}));
+    net.wait(3 * SECOND);
+    player.send(net, &frame(PING, 0, 0, 42, b""));
+    assert_eq!(player.hear(net), [Heard::Ack(1), Heard::Pong { number: 42, time_us: 3_000_000 }]);
+    player.send(net, &frame(EVENT, 0, 0, 0, b"").repeat(63));
+    assert_eq!(player.hear(net), [Heard::Ack(33)], "acks need no ping, and no timer");
+}

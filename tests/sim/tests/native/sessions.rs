@@ -1,0 +1,232 @@
+use roomlet_core::Protocol;
+use roomlet_sim::native::*;
+use serde_json::json;
+
+use crate::{MILLISECOND, SECOND, network, network_with, types};
+
+fn event(body: &[u8]) -> Vec<u8> {
+    frame(EVENT, 0, 0, 0, body)
+}
+
+#[test]
+fn a_dropped_player_is_away_then_back_with_events_exactly_once_both_ways() {
+    let net = &mut network();
+    let [mut ann, mut bob] = Player::room(net, json!({}));
+    ann.send(net, &event(b"read"));
+    assert_eq!(bob.events(net), [b"read"]);
+    ann.send(net, &event(b"lost on the wire"));
+    bob.send(net, &event(b"arrived"));
+    bob.peer.encode(&event(b"never sent"));
+    net.reset(bob.link);
+    ann.send(net, &[event(b"while away"), frame(STATE, 0, 1, 0, b"newest")].concat());
+    assert_eq!(ann.events(net), [b"arrived"]);
+    assert_eq!(ann.view().players[&3]["away"], true);
+
+    net.wait(30 * SECOND - MILLISECOND);
+    bob.reconnect(net, Peer::open);
+    assert_eq!(bob.events(net), [&b"lost on the wire"[..], b"while away"]);
+    assert_eq!(bob.view().state[&(2, 1)], b"newest");
+    assert_eq!(ann.events(net), [b"never sent"]);
+    net.wait(60 * SECOND);
+    ann.hear(net);
+    assert_eq!(ann.view().players[&3]["away"], false);
+}
+
+#[test]
+fn a_seat_is_held_for_thirty_seconds_and_bye_gives_it_up_at_once() {
+    let net = &mut network();
+    let [mut ann, mut bob, mut cy] = Player::room(net, json!({}));
+    cy.send(net, &session(&json!({"type": "bye"})));
+    assert_eq!(ann.notices(net), [json!({"type": "leave", "id": 4, "code": "quit"})]);
+    net.hang_up(bob.link);
+    net.wait(30 * SECOND);
+    assert_eq!(
+        ann.notices(net),
+        [json!({"type": "away", "id": 3}), json!({"type": "leave", "id": 3, "code": "expired"})]
+    );
+    bob.reconnect(net, Peer::open);
+    assert_eq!(bob.close_code(net), Some("resume_failed"));
+}
+
+#[test]
+fn a_resume_replaces_a_connection_that_still_looks_open_even_on_a_full_relay() {
+    let net = &mut network_with(|limits| limits.max_players = 2);
+    let [mut ann, mut bob] = Player::room(net, json!({}));
+    assert_eq!(Player::hello(net, json!({})).close_code(net), Some("server_full"));
+    let old = bob.link;
+    bob.reconnect(net, Peer::open);
+    assert!(bob.welcomed && net.links[old].ended);
+    assert!(String::from_utf8_lossy(&net.take(old)).contains(r#""code":"replaced""#));
+    net.send(old, &event(b"from the old socket"));
+    assert_eq!(ann.hear(net), []);
+}
+
+#[test]
+fn only_the_secret_token_resumes() {
+    let net = &mut network();
+    let (_, _classic) = roomlet_sim::classic::Game::join(net, b"has no secret");
+    let [mut ann] = Player::room(net, json!({}));
+    let token = ann.token.clone().unwrap();
+    let near =
+        format!("{}{}", &token[..token.len() - 1], if token.ends_with('0') { '1' } else { '0' });
+    for hello in ["", "2", "0-0", "1-0", "ffffffff-0", &near]
+        .map(|token| json!({"token": token}))
+        .into_iter()
+        .chain([json!({"token": token, "game": "other"})])
+    {
+        assert_eq!(Player::hello(net, hello).close_code(net), Some("resume_failed"));
+    }
+    assert_eq!(ann.hear(net), []);
+}
+
+#[test]
+fn a_resume_that_missed_too_much_fails_plainly_and_frees_the_seat() {
+    let net = &mut network();
+    let [mut ann, mut bob] = Player::room(net, json!({}));
+    net.reset(bob.link);
+    ann.send(net, &event(&[0; 4000]).repeat(20));
+    bob.reconnect(net, Peer::open);
+    assert_eq!(bob.close_code(net), Some("resume_failed"));
+    assert_eq!(
+        ann.notices(net).pop().unwrap(),
+        json!({"type": "leave", "id": 3, "code": "resume_failed"})
+    );
+}
+
+#[test]
+fn a_reader_that_never_acknowledges_keeps_its_connection_and_a_bounded_history() {
+    let net = &mut network();
+    let [mut ann, mut bob] = Player::room(net, json!({}));
+    for _ in 0..200 {
+        ann.send(net, &event(&[0; 4000]));
+        assert_eq!(bob.events(net).len(), 1);
+    }
+    assert!(net.relay.stats().pool_bytes < net.relay.limits().backlog_bytes * 6 / 10);
+    for player in [&mut ann, &mut bob] {
+        player.send(net, &player.ack());
+    }
+    assert!(net.relay.stats().pool_bytes <= 256, "only the two players' cards are left");
+}
+
+#[test]
+fn a_dry_pool_costs_histories_before_it_costs_a_connection() {
+    let net = &mut network_with(|limits| limits.pool_bytes = 64 << 10);
+    let mut rooms: Vec<[Player; 2]> = (0..12).map(|_| Player::room(net, json!({}))).collect();
+    for [sender, reader] in &mut rooms {
+        (0..7).for_each(|_| sender.send(net, &event(&[0; 1000])));
+        assert_eq!(reader.events(net).len(), 7);
+    }
+    assert!(Player::hello(net, json!({})).welcomed);
+    assert!(net.links.iter().all(|link| !link.ended));
+}
+
+#[test]
+fn a_reload_keeps_the_seat_gets_a_fresh_snapshot_and_retires_the_token() {
+    let net = &mut network();
+    let [mut ann, mut bob] = Player::room(net, json!({}));
+    bob.send(net, &frame(STATE, 0, 1, 0, b"where I stood"));
+    let old_token = bob.token.clone();
+    net.hang_up(bob.link);
+    ann.send(net, &event(b"not repeated"));
+
+    bob.reconnect(net, Peer::reload);
+    assert_eq!(types(&bob.notices(net)), ["welcome", "entered", "join", "join", "synced"]);
+    assert_eq!((bob.view().me, &bob.view().state[&(3, 1)][..]), (3, &b"where I stood"[..]));
+    assert_eq!(types(&ann.notices(net)), ["away", "back"]);
+    assert_eq!(bob.view().players, ann.view().players);
+    assert_eq!(
+        Player::hello(net, json!({"token": old_token})).close_code(net),
+        Some("resume_failed")
+    );
+}
+
+#[test]
+fn a_websocket_that_only_answers_pings_stays_and_one_that_does_not_is_away() {
+    let net = &mut network();
+    let [mut hidden, mut dead, mut tcp] = [true, true, false].map(|websocket| {
+        let mut player = Player::connect(net, Peer::new(websocket, json!({})));
+        player.ask(net, json!({"type": "quick_match"})).unwrap();
+        player
+    });
+    for second in 1..300 {
+        net.wait(SECOND);
+        if hidden.hear(net).contains(&Heard::WebSocketPing) {
+            net.send(hidden.link, &masked(0x8a, b""));
+        }
+        assert_eq!(dead.close_code(net), (second >= 40).then_some("timeout"));
+    }
+    assert_eq!(types(&tcp.notices(net)).split_off(6), ["away", "leave"]);
+    assert_eq!(Vec::from_iter(tcp.view().players.keys()), [&2, &4]);
+}
+
+#[test]
+fn a_fault_closes_with_its_code_on_both_transports() {
+    let hello = session(&json!({"type": "hello", "protocol": 1, "game": "test"}));
+    let faults = [
+        (frame(0, 0, 0, 0, b""), "bad_frame", 1008),
+        (frame(EVENT, 5, 0, 0, b""), "bad_frame", 1008),
+        (frame(ACK, 0, 0, 1, b""), "bad_frame", 1008),
+        (hello, "out_of_order", 1008),
+        (frame(SESSION, 0, 0, 0, b"{"), "bad_json", 1008),
+        (frame(CONTROL, 0, 0, 0, &[0; 8193])[..12].to_vec(), "too_large", 1009),
+        ([&[EVENT][..], &[0; 7], &[0xff; 4]].concat(), "too_large", 1009),
+    ];
+    for (websocket, (bytes, code, status)) in
+        [false, true].into_iter().flat_map(|ws| faults.iter().map(move |fault| (ws, fault)))
+    {
+        let net = &mut network();
+        let mut player = Player::connect(net, Peer::new(websocket, json!({})));
+        player.send(net, bytes);
+        assert_eq!(player.close_code(net), Some(*code));
+        assert_eq!(
+            player.hear(net).pop() == Some(Heard::WebSocketClose(*status, code.to_string())),
+            websocket
+        );
+        assert_eq!(net.relay.stats().players, 0);
+    }
+}
+
+#[test]
+fn websocket_frames_that_break_the_rules_are_refused() {
+    let unmasked = vec![0x82, 0];
+    let unfinished = masked(0x02, b"");
+    for bytes in [
+        unmasked,
+        masked(0x81, b"text"),
+        masked(0xc2, b""),
+        masked(0x80, b""),
+        masked(0x09, b""),
+        masked(0x89, &[0; 126]),
+        unfinished.repeat(2),
+    ] {
+        let net = &mut network();
+        let mut player = Player::connect(net, Peer::new(true, json!({})));
+        net.send(player.link, &bytes);
+        assert_eq!(
+            player.hear(net).pop(),
+            Some(Heard::WebSocketClose(1002, "bad_websocket".into()))
+        );
+    }
+}
+
+#[test]
+fn hello_comes_first_in_time_and_agrees_the_version() {
+    let net = &mut network();
+    assert_eq!(Player::hello(net, json!({"protocol": 9})).notices(net)[0]["protocol"], 1);
+    assert_eq!(
+        Player::hello(net, json!({"protocol": 0})).close_code(net),
+        Some("unsupported_protocol")
+    );
+    let close = &Player::hello(net, json!({"game": null})).notices(net)[0];
+    assert_eq!([&close["code"], &close["field"]], ["bad_field", "game"]);
+
+    let [early, slow] = [event(b""), vec![SESSION]].map(|bytes| {
+        let link = net.connect(Protocol::Native);
+        net.send(link, &bytes);
+        link
+    });
+    net.wait(10 * SECOND);
+    for (link, code) in [(early, "out_of_order"), (slow, "handshake_timeout")] {
+        assert!(String::from_utf8_lossy(&net.take(link)).contains(code));
+    }
+}
