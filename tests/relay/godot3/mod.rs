@@ -1,185 +1,18 @@
 //! The Godot 3 client in real headless Godot, against the relay and against scripted servers.
 
-use std::io::{self, Read, Write};
-use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
-use std::process::Command;
-use std::time::Instant;
-use std::{env, thread};
+mod puppet;
+mod scripted;
 
+use std::io::{self, Read, Write};
+use std::net::{Shutdown, SocketAddr, TcpStream};
+use std::thread;
+use std::time::Instant;
+
+use puppet::Godot;
+use scripted::{Listener, MATE_ID, OWN_ID, frame, read_body};
 use socket2::{Domain, Socket, Type};
 
-use crate::support::{PATIENCE, Process, Relay, in_repository, wait_until};
-
-const OWN_ID: &[u8] = b"00000000-0000-4000-8000-000000000000";
-const MATE_ID: &[u8] = b"11111111-1111-4111-8111-111111111111";
-
-/// A process running `clients/godot3/tests/puppet.gd`. Any error that it prints fails the test.
-struct Godot {
-    process: Process,
-    control: TcpStream,
-    /// Signals not yet looked at, oldest first.
-    signals: Vec<String>,
-}
-
-impl Godot {
-    fn start() -> Self {
-        let listener = Listener::new();
-        let mut command = Command::new(env::var("GODOT3").unwrap_or("godot3-server".into()));
-        command.args(["--path", &in_repository("clients/godot3"), "--script", "tests/puppet.gd"]);
-        command.env("PUPPET_PORT", listener.port().to_string());
-        let mut process = Process::spawn(command);
-        process.wait_for_line("puppet started");
-        // While starting, the engine complains of its surroundings, such as the locale.
-        let startup = std::mem::take(&mut process.lines);
-        assert!(!startup.concat().contains("SCRIPT ERROR"), "{startup:#?}");
-        Self { process, control: listener.accept(), signals: Vec::new() }
-    }
-
-    fn joining(port: u16, name: &str) -> Self {
-        let mut godot = Self::start();
-        godot.join(port, name);
-        godot
-    }
-
-    fn joined(port: u16, name: &str) -> Self {
-        let mut godot = Self::joining(port, name);
-        godot.expect("joined");
-        godot
-    }
-
-    fn join(&mut self, port: u16, name: &str) {
-        self.eval(&format!("client.join('127.0.0.1', {port}, '{name}')"));
-    }
-
-    fn set(&mut self, property: &str, value: f64) {
-        self.eval(&format!("client.set('{property}', {value})"));
-    }
-
-    fn eval(&mut self, expression: &str) -> String {
-        let line = format!("{}\n", expression.replace('\'', "\""));
-        self.control.write_all(line.as_bytes()).unwrap();
-        let deadline = Instant::now() + PATIENCE;
-        loop {
-            if let Some(value) = self.read_line(deadline) {
-                return value;
-            }
-        }
-    }
-
-    /// The details of the very next signal, which must start with `start`.
-    #[track_caller]
-    fn expect(&mut self, start: &str) -> String {
-        let signal = self.next_signal(Instant::now() + PATIENCE);
-        let rest = signal.strip_prefix(start);
-        rest.unwrap_or_else(|| panic!("expected {start:?}, got {signal:?}")).trim().into()
-    }
-
-    /// Waits for these exact signals in any order, and returns the others that came meanwhile.
-    fn wait_for(&mut self, wanted: &[&str]) -> Vec<String> {
-        let (mut wanted, mut others) = (wanted.to_vec(), Vec::new());
-        let deadline = Instant::now() + PATIENCE;
-        while !wanted.is_empty() {
-            let signal = self.next_signal(deadline);
-            match wanted.iter().position(|text| *text == signal) {
-                Some(index) => _ = wanted.remove(index),
-                None => others.push(signal),
-            }
-        }
-        others
-    }
-
-    fn next_signal(&mut self, deadline: Instant) -> String {
-        while self.signals.is_empty() {
-            self.read_line(deadline);
-        }
-        self.signals.remove(0)
-    }
-
-    /// Returns the line if it is the value of an expression.
-    fn read_line(&mut self, deadline: Instant) -> Option<String> {
-        assert!(Instant::now() < deadline, "gave up waiting for Godot");
-        let line = self.process.wait_for_line("");
-        self.process.lines.clear();
-        println!("{line:.200}");
-        assert_no_error(&line);
-        self.signals.extend(line.strip_prefix("> ").map(String::from));
-        line.strip_prefix("= ").map(String::from)
-    }
-}
-
-impl Drop for Godot {
-    fn drop(&mut self) {
-        if !thread::panicking() {
-            self.control.shutdown(Shutdown::Both).unwrap();
-            let status = self.process.finish();
-            self.process.lines.iter().for_each(|line| assert_no_error(line));
-            assert!(status.success(), "{status}");
-        }
-    }
-}
-
-fn assert_no_error(line: &str) {
-    // The engine reports a failed lookup by itself.
-    let is_error = line.contains("ERROR") && !line.contains("getaddrinfo failed");
-    assert!(!is_error && !line.contains("Unicode"), "{line}");
-}
-
-/// A port at which the test itself answers.
-struct Listener(Socket);
-
-impl Listener {
-    fn new() -> Self {
-        let socket = Socket::from(TcpListener::bind("127.0.0.1:0").unwrap());
-        // Bounds `accept`, and is inherited by what it accepts.
-        socket.set_read_timeout(Some(PATIENCE)).unwrap();
-        Self(socket)
-    }
-
-    fn port(&self) -> u16 {
-        self.0.local_addr().unwrap().as_socket().unwrap().port()
-    }
-
-    fn accept(&self) -> TcpStream {
-        let stream = TcpStream::from(self.0.accept().expect("a connection").0);
-        stream.set_nodelay(true).unwrap();
-        stream
-    }
-
-    /// Plays the relay's side of the handshake, and returns the name that was sent.
-    fn greet(&self, roster: &[u8]) -> (TcpStream, Vec<u8>) {
-        let mut stream = self.accept();
-        stream.write_all(&frame(2, &[OWN_ID, b"\0"])).unwrap();
-        assert_eq!(read_body(&mut stream, 7), b"");
-        stream.write_all(&frame(3, &[roster])).unwrap();
-        let ready = read_body(&mut stream, 8);
-        (stream, ready.strip_prefix(OWN_ID).unwrap().strip_suffix(b"@").unwrap().to_vec())
-    }
-
-    /// Passes the next connection on to `port`, until the returned stream is shut down.
-    fn forward(&self, port: u16) -> TcpStream {
-        let (near, far) = (self.accept(), TcpStream::connect(("127.0.0.1", port)).unwrap());
-        for (from, to) in [(&near, &far), (&far, &near)] {
-            let (mut from, mut to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
-            thread::spawn(move || (io::copy(&mut from, &mut to), to.shutdown(Shutdown::Both)));
-        }
-        near
-    }
-}
-
-/// A frame as a relay sends it.
-fn frame(kind: u32, parts: &[&[u8]]) -> Vec<u8> {
-    let body = parts.concat();
-    [&kind.to_le_bytes()[..], &(8 + body.len() as u32).to_le_bytes(), &body].concat()
-}
-
-fn read_body(stream: &mut TcpStream, kind: u8) -> Vec<u8> {
-    let mut header = [0; 8];
-    stream.read_exact(&mut header).unwrap();
-    assert_eq!(header[..4], [kind, 0, 0, 0]);
-    let mut body = vec![0; u32::from_le_bytes(header[4..].try_into().unwrap()) as usize];
-    stream.read_exact(&mut body).unwrap();
-    body
-}
+use crate::support::{Relay, wait_until};
 
 /// A Transform as the original game sends it, a quarter turn about y: basis by rows, then origin.
 fn turned_at(tag: u32, x: f32) -> Vec<u8> {
@@ -332,7 +165,7 @@ fn a_closed_port_is_unreachable() {
     // Bound, so that nobody else gets the port, but not listening.
     let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
     socket.bind(&SocketAddr::from(([127, 0, 0, 1], 0)).into()).unwrap();
-    let closed = Listener(socket);
+    let closed = Listener(socket.into());
     Godot::joining(closed.port(), "Ann").expect("failed unreachable: ");
 }
 
@@ -549,8 +382,8 @@ fn playback_keeps_a_bounded_queue_that_ends_at_the_newest_state() {
 #[test]
 #[ignore = "needs Godot 3; scripts/test runs it"]
 fn the_example_in_the_manual_plays() {
-    let example = include_str!("../../clients/godot3/example/boxes.gd");
-    assert!(include_str!("../../clients/godot3/README.md").contains(example));
+    let example = include_str!("../../../clients/godot3/example/boxes.gd");
+    assert!(include_str!("../../../clients/godot3/README.md").contains(example));
     let relay = Relay::start(&[]);
     let mut bob = Godot::joined(relay.classic.port(), "Bob");
     let mut game = Godot::start();
