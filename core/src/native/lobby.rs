@@ -153,12 +153,8 @@ impl Relay<'_> {
         if !self.guesses.allows(address, self.now) {
             return Err(Reason::TooManyAttempts.into());
         }
-        let room = self
-            .check_guess(room, password)
-            .inspect_err(|_| self.guesses.note_wrong(address, self.now))?;
-        if self.rooms[room].native.lobby != self.players[player].session.lobby {
-            return Err(Reason::VersionMismatch.into());
-        }
+        let checked = self.check_guess(player, room, password);
+        let room = checked.inspect_err(|_| self.guesses.note_wrong(address, self.now))?;
         self.check_door(player, room)?;
         self.enter(player, room);
         Ok(())
@@ -171,11 +167,20 @@ impl Relay<'_> {
         }
     }
 
-    fn check_guess(&self, room: Option<RoomId>, password: &str) -> Result<RoomId, Reason> {
+    fn check_guess(
+        &self,
+        player: PlayerId,
+        room: Option<RoomId>,
+        password: &str,
+    ) -> Result<RoomId, Reason> {
         let room = room.ok_or(Reason::RoomNotFound)?;
-        match self.rooms[room].native.password {
-            Some(digest) if digest != self.digest(password) => Err(Reason::WrongPassword),
-            _ => Ok(room),
+        let native = &self.rooms[room].native;
+        if native.lobby != self.players[player].session.lobby {
+            Err(Reason::VersionMismatch)
+        } else if native.password.is_some_and(|digest| digest != self.digest(password)) {
+            Err(Reason::WrongPassword)
+        } else {
+            Ok(room)
         }
     }
 

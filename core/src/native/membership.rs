@@ -31,7 +31,6 @@ impl Relay<'_> {
             self.deliver(player, Delivery::Counted, self.players[self.seats.at(position)].card);
         }
         self.send_all_state(player, Snapshot::Whole);
-        self.tell(player, &Notice::Synced.frame());
     }
 
     /// Takes a player out of its room, if it has one. An empty `message` is the reason's own.

@@ -116,6 +116,7 @@ impl Relay<'_> {
         }
     }
 
+    /// Sends every key of the room and its players, and then says that it has.
     pub(super) fn send_all_state(&mut self, player: PlayerId, snapshot: Snapshot) {
         let Ok(room) = self.room_of(player) else {
             return;
@@ -128,6 +129,7 @@ impl Relay<'_> {
                 snapshot,
             );
         }
+        self.tell(player, &Notice::Synced.frame());
     }
 
     fn send_cells(&mut self, player: PlayerId, cells: Cells, snapshot: Snapshot) {

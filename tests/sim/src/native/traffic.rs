@@ -35,6 +35,7 @@ fn run(choices: &mut Unstructured) -> Result<()> {
     }
     while !choices.is_empty() {
         world.step(choices)?;
+        world.observe();
     }
     world.check_views();
     world.network.assert_winds_down();
@@ -53,9 +54,9 @@ struct Client {
     events_sent: u32,
     unreliable_sent: u32,
     requests_open: u32,
-    /// When it last heard from the relay, which must hold its seat from then.
-    heard_at: Duration,
-    /// Whether it sent enough, or read little enough, that a limit may cost it its session.
+    /// When its link was last seen open. The relay must hold its seat from then.
+    open_at: Duration,
+    /// Whether, since it last connected, the pool has held enough that a history may have overflowed.
     at_risk: bool,
     stay: Stay,
 }
@@ -104,6 +105,18 @@ impl World<'_> {
             }
         }
         Ok(())
+    }
+
+    fn observe(&mut self) {
+        // Less than a history's limit, since a history may hold one card many times.
+        let strained =
+            self.network.relay.stats().pool_bytes > self.network.relay.limits().backlog_bytes / 4;
+        for client in &mut self.clients {
+            client.at_risk |= strained;
+            if !self.network.links[client.link].ended {
+                client.open_at = self.network.now;
+            }
+        }
     }
 
     fn write(&mut self, n: usize, choices: &mut Unstructured) -> Result<()> {
@@ -189,7 +202,6 @@ impl World<'_> {
                 _ => {}
             }
         }
-        client.at_risk |= self.tight;
     }
 
     /// What was on its way in either direction is lost, and the old link may still look open.
@@ -230,15 +242,11 @@ impl World<'_> {
         self.read(n);
         let client = &mut self.clients[n];
         if client.peer.welcomed {
-            (client.heard_at, client.at_risk) = (self.network.now, self.tight);
+            (client.open_at, client.at_risk) = (self.network.now, self.tight);
             return;
         }
-        let expired = self.network.now >= client.heard_at + HOLD_TIME;
-        assert!(
-            expired || client.at_risk || client.peer.received > 400,
-            "{:?}",
-            client.peer.closed
-        );
+        let expired = self.network.now >= client.open_at + HOLD_TIME;
+        assert!(expired || client.at_risk, "{:?}", client.peer.closed);
         (client.peer.token, client.peer.room) = (None, None);
     }
 

@@ -62,7 +62,7 @@ fn a_room_name_ignores_letter_case_and_spacing_in_any_script() {
 fn games_and_versions_are_kept_apart() {
     let net = &mut network();
     let mut host = stranger(net);
-    let named = json!({"type": "join_or_create", "name": "den"});
+    let named = json!({"type": "join_or_create", "name": "den", "password": "x"});
     host.ask(net, named.clone()).unwrap();
     for (hello, code) in [
         (json!({"game": "other"}), "room_not_found"),

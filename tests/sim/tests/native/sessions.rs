@@ -33,6 +33,19 @@ fn a_dropped_player_is_away_then_back_with_events_exactly_once_both_ways() {
 }
 
 #[test]
+fn a_resume_says_when_the_state_that_was_missed_is_complete() {
+    let net = &mut network();
+    let [mut host, mut heir] = Player::room(net, json!({}));
+    net.reset(heir.link);
+    host.send(net, &frame(STATE, 1, 1, 0, b"scores"));
+    host.ask(net, json!({"type": "leave"})).unwrap();
+    heir.reconnect(net, Peer::open);
+    let scores = Heard::State { owner: 1, key: 1, value: Some(b"scores".into()) };
+    assert!(heir.hear(net).ends_with(&[scores, Heard::Notice(json!({"type": "synced"}))]));
+    assert_eq!(heir.view().host, 3);
+}
+
+#[test]
 fn a_seat_is_held_for_thirty_seconds_and_bye_gives_it_up_at_once() {
     let net = &mut network();
     let [mut ann, mut bob, mut cy] = Player::room(net, json!({}));
