@@ -38,6 +38,9 @@ function enter(me, room) {
   history.replaceState(null, "", `#${room.code}`);
   showScreen(room);
   $("toast").hidden = true;
+  // On a phone, the lawn may have been scrolled out of sight.
+  scrollTo(0, 0);
+  room.on("start", () => scrollTo(0, 0));
   // A host that was replaced may have had a write on its way, which is no news for the player.
   room.on("error", (error) => error.code !== "not_host" && toast(error.message));
   room.on("left", (error) => {
