@@ -1,0 +1,309 @@
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+import { connect } from "../../clients/js/src/index.js";
+import { CHAT, MATCH, POSITION } from "../../platform-linux/demo/messages.js";
+import { launchBrowser, PLAIN_HOST, setHidden, until } from "./support/browser.js";
+import { startRelay } from "./support/relay.js";
+import * as tag from "./support/tag-page.js";
+
+const { find, hasBadge, hold, reaches, row, say, scoreOf, shows } = tag;
+const DESKTOP = { viewport: { width: 900, height: 600 } };
+const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };
+const inCorner = ({ x, y }) => x < 35 && y < 35;
+
+let browser;
+before(async () => (browser = await launchBrowser()));
+after(() => browser?.close());
+
+/** Gives a test its own relay, and fails it on any error in any of its pages. */
+function scenario(title, body) {
+  test(title, { timeout: 120_000 }, async (t) => {
+    const relay = await startRelay();
+    const contexts = [];
+    const bots = [];
+    const errors = [];
+    t.after(async () => {
+      for (const bot of bots) bot.close();
+      for (const context of contexts) await context.close();
+      await relay.stop();
+    });
+
+    async function open(name, { url = relay.httpUrl, device = DESKTOP, prepare } = {}) {
+      const context = await browser.newContext(device);
+      contexts.push(context);
+      context.setDefaultTimeout(15_000);
+      const page = await context.newPage();
+      page.on("pageerror", (error) => errors.push(error.stack));
+      page.on("console", (line) => line.type() === "error" && errors.push(line.text()));
+      await prepare?.(page);
+      await page.goto(url);
+      await page.locator("main:visible").waitFor();
+      await tag.rename(page, name);
+      return page;
+    }
+
+    async function pair() {
+      const ada = await open("Ada");
+      await ada.click("#create button");
+      await hasBadge(ada, "Ada", "host");
+      const bob = await open("Bob", { url: await ada.inputValue("#link") });
+      for (const page of [ada, bob]) await row(page, "Bob").waitFor();
+      return [ada, bob];
+    }
+
+    async function bot(name) {
+      bots.push(await connect(relay.url, { game: "tag", version: "1", name }));
+      return bots.at(-1);
+    }
+
+    await body({ relay, open, pair, bot });
+    assert.deepEqual(errors, []);
+  });
+}
+
+async function start(host, ...others) {
+  for (const page of [host, ...others]) await page.click("#ready");
+  await shows(host, "#status", `${others.length + 1} of`);
+  await host.click("#start");
+}
+
+/** Walks to the top left corner, where the walls end every walk at the same spot. */
+const walkToCorner = (page, name, watcher = page) =>
+  hold(page, ["ArrowLeft", "ArrowUp"], () => reaches(watcher, name, inCorner));
+
+scenario("two players see each other move, and one tags the other", async ({ pair }) => {
+  const [ada, bob] = await pair();
+  await ada.click("#start");
+  await shows(ada, "#toast", /ready/);
+  await walkToCorner(bob, "Bob", ada);
+
+  await start(ada, bob);
+  await shows(ada, "#status", "You are it!");
+  await shows(bob, "#status", "Ada is it.");
+  await until("Bob scores", () => scoreOf(ada, "Bob"));
+  assert.equal(await scoreOf(bob, "Ada"), 0);
+
+  await hold(ada, ["KeyA", "KeyW"], () => shows(bob, "#status", "You are it!"));
+  await shows(ada, "#status", "Bob is it.");
+  await hold(ada, ["KeyD"], () => reaches(bob, "Ada", ({ x }) => x > 500));
+  await until("Ada scores", () => scoreOf(bob, "Ada"));
+});
+
+scenario("markup in names and chat stays text", async ({ pair }) => {
+  const [ada, bob] = await pair();
+  const [name, line] = ["<u>Bob</u> 🦊", '<img src="x" onerror="alert(1)"> &amp;'];
+  await tag.rename(bob, name);
+  await row(ada, name).waitFor();
+  await say(bob, line);
+  for (const page of [ada, bob]) {
+    await shows(page, "#log li", `${name} ${line}`);
+    assert.equal(await page.locator("u, img").count(), 0);
+  }
+});
+
+scenario("a reload keeps the seat and the position", async ({ pair }) => {
+  const [ada, bob] = await pair();
+  await walkToCorner(bob, "Bob", ada);
+  await bob.click("#ready");
+  await hasBadge(ada, "Bob", "ready");
+
+  await bob.reload();
+  await hasBadge(bob, "Bob", "you · ready");
+  assert.ok(inCorner(await find(bob, "Bob")));
+  assert.equal(await bob.inputValue("#name"), "Bob");
+  await hold(bob, ["ArrowRight"], () => reaches(ada, "Bob", ({ x }) => x > 100));
+  assert.equal(await ada.locator("#players li").count(), 2);
+});
+
+scenario("one person can play in two tabs, of which one is hidden", async ({ pair }) => {
+  const [ada, bob] = await pair();
+  await ada.click("#ready");
+  await setHidden(ada, true);
+  await hasBadge(bob, "Bob", "host");
+  await bob.click("#ready");
+  await shows(bob, "#status", "2 of 2");
+  await bob.click("#start");
+  await shows(bob, "#status", "Ada is it.");
+  await walkToCorner(bob, "Bob");
+
+  await setHidden(bob, true);
+  await setHidden(ada, false);
+  await hasBadge(ada, "Ada", "host");
+  await hold(ada, ["KeyA", "KeyW"], () => shows(ada, "#status", "Bob is it."));
+});
+
+scenario("the match goes on with its scores when the host leaves", async ({ pair, bot }) => {
+  const [ada, bob] = await pair();
+  await start(ada, bob);
+  await until("Bob scores", async () => (await scoreOf(bob, "Bob")) >= 3);
+  await (await bot("Cy")).join(await bob.innerText("#code"));
+
+  await ada.click("#leave");
+  await ada.locator("#lobby").waitFor();
+  await shows(bob, "#log", "Ada left");
+  await hasBadge(bob, "Bob", "host");
+  await shows(bob, "#status", "You are it!");
+  assert.ok((await scoreOf(bob, "Bob")) >= 3);
+  const before = await scoreOf(bob, "Cy");
+  await until("Cy scores", async () => (await scoreOf(bob, "Cy")) > before);
+});
+
+scenario("rounds follow each other, and the last names the winner", async ({ open, bot }) => {
+  const cy = await bot("Cy");
+  const room = await cy.create();
+  const ada = await open("Ada");
+  await ada.fill("#join-code", room.code.toLowerCase());
+  await ada.click("#join button");
+  await ada.click("#ready");
+  await room.updatePlayer({ ready: true });
+  await shows(ada, "#status", "2 of 2");
+  await room.start();
+  const id = [...room.players.keys()][1];
+
+  // As host, the bot winds the match forward to the end of a round, and leaves the rest to the page.
+  async function endRound(round) {
+    const times = { startedAt: room.startedAt, huntAt: 0, scoreAt: 0, endsAt: 0 };
+    const scores = { [room.me]: 5, [id]: 9 };
+    room.setRoomState(MATCH, JSON.stringify({ ...times, round, it: room.me, scores }));
+    await room.handOver(id);
+  }
+  await endRound(1);
+  await shows(ada, "#round", "2 of 3");
+  await shows(ada, "#status", "You are it!");
+
+  await setHidden(ada, true);
+  await until("the bot is host", () => room.isHost);
+  await setHidden(ada, false);
+  await endRound(3);
+  await shows(ada, "#status", "Ada won!");
+  await ada.locator("#ready").waitFor();
+});
+
+scenario("malformed messages from another player break nothing", async ({ open, bot }) => {
+  const room = await (await bot("Cy")).quickMatch({ maxPlayers: 8 });
+  const ada = await open("Ada");
+  await ada.click("#quick");
+  await ada.click("#ready");
+  await room.updatePlayer({ ready: true });
+  await shows(ada, "#status", "2 of 2");
+  await room.start();
+
+  const { startedAt } = room;
+  const match = { startedAt, round: 1, it: room.me, huntAt: 0, scoreAt: 0, endsAt: 0, scores: {} };
+  const values = [
+    ...[null, 7, "x", [], { x: "1", y: {}, time: null }, { x: 1e308, y: -1e308, time: 1e308 }],
+    ...[null, { [room.me]: { toString: 1 } }].map((scores) => ({ ...match, scores })),
+    { ...match, it: 99, huntAt: 1e308, endsAt: -1e308 },
+    { ...match, round: { toString: 1 } },
+  ];
+  const bodies = [
+    "",
+    "{",
+    new Uint8Array(60_000).fill(255),
+    ...values.map((v) => JSON.stringify(v)),
+  ];
+  for (const [i, body] of bodies.entries()) {
+    room.setState(POSITION, body);
+    room.setRoomState(MATCH, body);
+    room.send(body, { channel: CHAT });
+    // The new name in the list shows that the page has been drawn with this body.
+    await room.updatePlayer({ name: `Cy ${i}` });
+    await row(ada, `Cy ${i}`).waitFor();
+  }
+  room.deleteState(POSITION);
+  assert.ok((await ada.innerText("#log")).length < 3000);
+
+  await room.handOver([...room.players.keys()][1]);
+  await shows(ada, "#round", "1 of 3");
+  await walkToCorner(ada, "Ada");
+});
+
+scenario("the list offers public rooms, and each refusal shows its sentence", async (world) => {
+  const ada = await world.open("Ada");
+  const bob = await world.open("Bob");
+  await ada.fill("#new-password", "sesame");
+  await ada.click("#create button");
+  await row(ada, "Ada").waitFor();
+  const code = await ada.innerText("#code");
+  const cy = await world.bot("Cy");
+  const sentence = (code) => cy.join(code).then(assert.fail, (error) => error.message);
+
+  await bob.fill("#join-code", "nope");
+  await bob.click("#join button");
+  await shows(bob, "#toast", await sentence("nope"));
+
+  await bob.fill("#password", "wrong");
+  await bob.locator("#rooms li", { hasText: code }).getByRole("button").click();
+  await shows(bob, "#toast", await sentence(code));
+  await bob.fill("#password", "sesame");
+  await bob.press("#password", "Enter");
+  await hasBadge(bob, "Ada", "host");
+  assert.equal(await bob.getByRole("button", { name: "Kick" }).count(), 0);
+
+  await row(ada, "Bob").getByRole("button", { name: "Kick" }).click();
+  await shows(bob, "#toast", "The host removed you");
+  await bob.locator("#lobby").waitFor();
+});
+
+scenario("a private room is not listed", async ({ open, bot }) => {
+  const ada = await open("Ada");
+  await ada.check("#private");
+  await ada.click("#create button");
+  await row(ada, "Ada").waitFor();
+  assert.deepEqual((await (await bot("Cy")).list()).rooms, []);
+});
+
+scenario("the share link is copied on plain http", async ({ open, relay }) => {
+  const url = `http://${PLAIN_HOST}:${relay.port}/`;
+  const ada = await open("Ada", { url });
+  assert.equal(await ada.evaluate(() => navigator.clipboard), undefined);
+  await ada.click("#quick");
+  await ada.click("#copy");
+  await shows(ada, "#toast", "Link copied");
+  await ada.press("#say", "ControlOrMeta+V");
+  assert.equal(await ada.inputValue("#say"), `${url}#${await ada.innerText("#code")}`);
+});
+
+scenario("a dropped player is told, shown as away, and comes back", async ({ open }) => {
+  let [online, link] = [true, null];
+  const prepare = (page) =>
+    page.routeWebSocket(/./, (socket) => {
+      if (online) link = [socket, socket.connectToServer()];
+      else socket.close();
+    });
+  const ada = await open("Ada");
+  await ada.click("#quick");
+  await row(ada, "Ada").waitFor();
+  const bob = await open("Bob", { url: await ada.inputValue("#link"), prepare });
+  await row(ada, "Bob").waitFor();
+
+  online = false;
+  for (const end of link) await end.close();
+  await shows(bob, "#connection", "Reconnecting");
+  await hasBadge(ada, "Bob", "away");
+  await say(ada, "Still there?");
+
+  online = true;
+  await bob.locator("#connection").waitFor({ state: "hidden" });
+  await shows(bob, "#log", "Still there?");
+  await row(ada, "Bob").filter({ hasNotText: "away" }).waitFor();
+});
+
+scenario("a finger moves the player, and the page fits a phone", async ({ open }) => {
+  const ada = await open("Ada", { device: PHONE });
+  const width = () => ada.evaluate(() => document.documentElement.scrollWidth);
+  assert.equal(await width(), PHONE.viewport.width);
+  await ada.tap("#quick");
+  await row(ada, "Ada").waitFor();
+  assert.equal(await width(), PHONE.viewport.width);
+
+  const box = await ada.locator("canvas").boundingBox();
+  const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
+  const devtools = await ada.context().newCDPSession(ada);
+  const touch = (type, ...touchPoints) =>
+    devtools.send("Input.dispatchTouchEvent", { type, touchPoints });
+  await touch("touchStart", { x, y });
+  await touch("touchMove", { x: x - 60, y: y - 60 });
+  await reaches(ada, "Ada", inCorner);
+  await touch("touchEnd");
+});

@@ -1,0 +1,62 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { chromium } from "playwright-core";
+
+/** A name for the loopback address that the browser does not trust as it does localhost. */
+export const PLAIN_HOST = "tag.test";
+
+function findChromium() {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const paths = ["chromium", "chromium-browser"].flatMap((name) =>
+    folders.map((folder) => join(folder, name)),
+  );
+  const path = process.env.CHROMIUM || paths.find(existsSync);
+  if (!path) throw new Error("Chromium is not on PATH: install it, or set CHROMIUM");
+  return path;
+}
+
+/** Starts a headless Chromium that can reach nothing but loopback. */
+export function launchBrowser() {
+  return chromium.launch({
+    executablePath: findChromium(),
+    args: [
+      "--disable-gpu",
+      "--disable-quic",
+      "--no-proxy-server",
+      `--host-resolver-rules=MAP ${PLAIN_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
+    ],
+  });
+}
+
+/** Resolves to the first truthy result of `check`. */
+export async function until(what, check, timeoutMs = 15_000) {
+  const deadline = Date.now() + timeoutMs;
+  for (;;) {
+    const result = await check();
+    if (result) return result;
+    if (Date.now() > deadline) throw new Error(`timed out waiting until ${what}`);
+    await new Promise((resolve) => setTimeout(resolve, 20));
+  }
+}
+
+/** Playwright keeps every page visible, so this does to a page what hiding its tab would. */
+export function setHidden(page, hidden) {
+  return page.evaluate((hidden) => {
+    if (hidden) {
+      const waiting = [];
+      const request = window.requestAnimationFrame;
+      window.requestAnimationFrame = (callback) => waiting.push(callback);
+      window.resumeFrames = () => {
+        window.requestAnimationFrame = request;
+        for (const callback of waiting) requestAnimationFrame(callback);
+      };
+    } else {
+      window.resumeFrames();
+    }
+    Object.defineProperties(document, {
+      hidden: { value: hidden, configurable: true },
+      visibilityState: { value: hidden ? "hidden" : "visible", configurable: true },
+    });
+    document.dispatchEvent(new Event("visibilitychange"));
+  }, hidden);
+}
