@@ -31,6 +31,7 @@ export class Mirror {
     /** @type {Room} */
     this.room = Object.assign(new Room(this), { me: entered.me, host: entered.host });
     this.#settings(entered);
+    session.keepPace(entered.hostGraceMs);
   }
 
   /** Hands the room to the game. Returns a function that emits the snapshot's State. */
@@ -88,7 +89,6 @@ export class Mirror {
   /** @param {any} json */
   #settings(json) {
     for (const field of FIELDS) Object.assign(this.room, { [field]: json[field] ?? null });
-    this.session.keepPace(json.hostGraceMs);
   }
 
   /** @param {any} json */

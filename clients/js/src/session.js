@@ -105,7 +105,10 @@ export class Session {
   /** Pings often enough not to look frozen to a room with this grace. */
   keepPace(hostGraceMs = Infinity) {
     this.#pingMs = Math.min(PING_MS, hostGraceMs / 3);
-    if (!this.#online) return;
+    if (this.#online) this.#startHeartbeat();
+  }
+
+  #startHeartbeat() {
     clearInterval(this.#timer);
     this.#timer = setInterval(() => {
       // Counted in ticks, since time for which the page was frozen is not the link's fault.
@@ -171,7 +174,7 @@ export class Session {
     this.#ping();
     for (const frame of this.#outbox.sent) socket.send(frame);
     this.#outbox.flush(socket);
-    this.keepPace(this.#pingMs * 3);
+    this.#startHeartbeat();
     globalThis.document?.addEventListener("visibilitychange", this.#ping);
     this.#owner.welcome(welcome);
     if (resumed) this.#owner.status("reconnected");
