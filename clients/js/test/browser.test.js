@@ -1,0 +1,144 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
+import http from "node:http";
+import { basename, delimiter, join } from "node:path";
+import { after, before, test } from "node:test";
+import { chromium } from "playwright-core";
+import { next, record, until, world } from "./support/world.js";
+
+// Unlike localhost, this name is not a secure context. It resolves to loopback.
+const HOST = "game.test";
+const served = new Set();
+let browser, server;
+
+before(async () => {
+  server = http.createServer(({ url }, response) => {
+    if (!url.endsWith(".js")) return response.setHeader("Content-Type", "text/html").end();
+    served.add(basename(url));
+    response.setHeader("Content-Type", "text/javascript");
+    response.end(readFileSync(new URL(`../src/${basename(url)}`, import.meta.url)));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+  const executablePath = process.env.CHROMIUM || onPath.find(existsSync);
+  assert.ok(executablePath, "install chromium, or set CHROMIUM");
+  const args = [`--host-resolver-rules=MAP ${HOST} 127.0.0.1`, "--no-proxy-server"];
+  browser = await chromium.launch({ executablePath, args });
+});
+
+after(async () => {
+  server.close();
+  await browser?.close();
+});
+
+async function openPage(t) {
+  const context = await browser.newContext();
+  t.after(() => context.close());
+  const page = await context.newPage();
+  await page.goto(`http://${HOST}:${server.address().port}/`);
+  return page;
+}
+
+/** Connects, joins `code` unless a seat came back, and returns the player's id or an error code. */
+function enter(page, relay, code, options) {
+  return page.evaluate(
+    async ([url, code, options]) => {
+      const { connect } = await import("/index.js");
+      const me = (window.me = await connect(url, { game: "test", ...options }));
+      return (
+        me.room?.me ??
+        me.join(code).then(
+          (room) => room.me,
+          (error) => error.code,
+        )
+      );
+    },
+    [relay.url, code, options],
+  );
+}
+
+test("a reload keeps each of a page's seats, unless storage is off", async (t) => {
+  const { relay, seat } = await world(t);
+  const [{ code }] = await seat([{}]);
+  const page = await openPage(t);
+  const ids = async () => [
+    await enter(page, relay, code),
+    await enter(page, relay, code),
+    await enter(page, relay, code, { storage: null }),
+  ];
+  assert.deepEqual(await ids(), [3, 4, 5]);
+  await page.reload();
+  assert.deepEqual(await ids(), [3, 4, 6]);
+  assert.ok(!served.has("node-socket.js"));
+});
+
+test("a tab that copied sessionStorage does not steal the seat", async (t) => {
+  const { relay, seat } = await world(t);
+  const [{ code }] = await seat([{}]);
+  const page = await openPage(t);
+  assert.equal(await enter(page, relay, code), 3);
+  const [copy] = await Promise.all([
+    page.waitForEvent("popup"),
+    page.evaluate(() => void window.open(location.href)),
+  ]);
+  await copy.waitForLoadState();
+  assert.ok(await copy.evaluate(() => sessionStorage.length));
+  assert.equal(await enter(copy, relay, code), 4);
+  await copy.reload();
+  assert.equal(await enter(copy, relay, code), 4);
+});
+
+test("a bar holds across a reload of a plain-http page", async (t) => {
+  const { relay, seat } = await world(t);
+  const [host] = await seat([{}]);
+  const page = await openPage(t);
+  assert.equal(await page.evaluate(() => isSecureContext), false);
+  await host.kick(await enter(page, relay, host.code), { bar: true });
+  await page.evaluate(() => window.me.close());
+  await page.reload();
+  assert.equal(await enter(page, relay, host.code), "barred");
+});
+
+test("a page that may not use storage still plays, and resumes", async (t) => {
+  const { proxy, seat } = await world(t);
+  const [[host], via, page] = [await seat([{}]), await proxy(), await openPage(t)];
+  await page.evaluate(() => {
+    for (const name of ["localStorage", "sessionStorage"]) {
+      Object.defineProperty(window, name, {
+        get() {
+          throw new DOMException("Access is denied.", "SecurityError");
+        },
+      });
+    }
+  });
+  const id = await enter(page, via, host.code);
+  const log = record(host, "event");
+  via.down();
+  await page.evaluate(() => window.me.room.send("queued"));
+  via.up();
+  await until(() => log.length);
+  assert.deepEqual(log, [["event", "queued", id, 0]]);
+});
+
+test("a hidden tab says so at once, and loses the host's role", async (t) => {
+  const { relay, seat } = await world(t);
+  const [first] = await seat([{}], { hostGraceMs: 1000 });
+  const page = await openPage(t);
+  await first.handOver(await enter(page, relay, first.code));
+  const migrated = next(first, "host");
+  const sent = await page.evaluate(() => {
+    const frames = [];
+    const { send } = WebSocket.prototype;
+    WebSocket.prototype.send = function (bytes) {
+      frames.push([bytes[0], bytes[1]]);
+      send.call(this, bytes);
+    };
+    // A headless page is never hidden.
+    Object.defineProperty(document, "hidden", { value: true });
+    document.dispatchEvent(new Event("visibilitychange"));
+    return [...frames];
+  });
+  assert.deepEqual(sent.at(-1), [8, 1]);
+  assert.deepEqual(await migrated, [first.me]);
+});

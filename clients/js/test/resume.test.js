@@ -1,0 +1,241 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { startRelay } from "../../../tests/web/support/relay.js";
+import {
+  memoryStorage,
+  next,
+  record,
+  refusal,
+  seeded,
+  settle,
+  text,
+  until,
+  world,
+} from "./support/world.js";
+
+/** Two players in a room. The host's link goes through the proxy `via`. */
+async function flaky(t, flags, roomOptions) {
+  const scene = await world(t, flags);
+  const via = await scene.proxy();
+  const storage = memoryStorage();
+  const [mine, theirs] = await scene.seat([{ via, storage, name: "Ada" }, {}], roomOptions);
+  const goOffline = () => {
+    via.down();
+    return Promise.all([next(mine.client, "reconnecting"), next(theirs, "away")]);
+  };
+  return { ...scene, via, storage, mine, theirs, goOffline };
+}
+
+for (const seed of [1, 2, 3]) {
+  test(`10,000 events each way arrive once and in order through cuts (seed ${seed})`, async (t) => {
+    const { via, mine, theirs } = await flaky(t);
+    const random = seeded(seed);
+    via.budget = () => 1 + random(random(4) ? 30_000 : 600);
+    via.cut();
+    const count = 10_000;
+    const logs = [mine, theirs].map((room) => {
+      const log = [];
+      room.on("event", (bytes) => log.push(Number(text(bytes))));
+      return log;
+    });
+    const closes = record(mine.client, "close");
+    for (let sent = 0; sent < count;) {
+      for (let i = 0; i < 100; i++, sent++) {
+        for (const room of [mine, theirs]) room.send(String(sent).padEnd(sent % 50));
+      }
+      await until(() => closes.length || logs.every((log) => log.length >= sent - 1000));
+    }
+    await settle(mine, theirs);
+    for (const log of logs) assert.deepEqual(log, [...Array(count).keys()]);
+    assert.ok(via.connections > 20, `only ${via.connections} connections`);
+  });
+}
+
+test("a drop is heard as away and back, and what was sent meanwhile arrives", async (t) => {
+  const { via, mine, theirs, goOffline } = await flaky(t);
+  theirs.setState(1, "doomed");
+  await next(mine, "state");
+  const status = record(mine.client, "reconnecting", "reconnected", "close");
+  const log = record(theirs, "away", "back", "event", "player", "leave");
+  await goOffline();
+  assert.equal(theirs.players.get(mine.me).away, true);
+  mine.send("dropped", { reliable: false });
+  mine.send("queued");
+  const request = mine.updatePlayer({ ready: true });
+  theirs.deleteState(1);
+  theirs.setState(2, "new");
+  await settle(theirs);
+  via.up();
+  await request;
+  await settle(theirs);
+  assert.deepEqual(status, [["reconnecting"], ["reconnected"]]);
+  assert.deepEqual(log, [
+    ["away", mine.me],
+    ["back", mine.me],
+    ["event", "queued", mine.me, 0],
+    ["player", mine.me],
+  ]);
+  await until(() => [...mine.players.get(theirs.me).state.keys()].join() === "2");
+});
+
+test("offline, State is coalesced and the queue of events has a bound", async (t) => {
+  const { via, mine, theirs, goOffline } = await flaky(t);
+  await goOffline();
+  const body = new Uint8Array(60_000);
+  for (let i = 0; i < 200; i++) mine.setState(1, body.fill(i));
+  let queued = 0;
+  assert.throws(() => {
+    for (; queued < 200; queued++) mine.send(body);
+  }, refusal("queue_full"));
+  assert.equal(queued, 68);
+  const [events, states] = [record(theirs, "event"), record(theirs, "state")];
+  via.up();
+  await until(() => events.length === queued && states.length);
+  assert.equal(theirs.players.get(mine.me).state.get(1)[0], 199);
+  mine.send(body);
+});
+
+test("a host's write while offline is not undone by the old host's value", async (t) => {
+  const { via, mine, theirs, goOffline } = await flaky(t);
+  await mine.handOver(theirs.me);
+  await settle(theirs);
+  theirs.setRoomState(1, "old");
+  await theirs.handOver(mine.me);
+  await until(() => mine.isHost && mine.state.has(1));
+  await goOffline();
+  mine.setRoomState(1, "new");
+  via.up();
+  await settle(mine, theirs);
+  assert.deepEqual([text(mine.state.get(1)), text(theirs.state.get(1))], ["new", "new"]);
+});
+
+test("acks on receipt keep a busy session resumable", async (t) => {
+  const { via, mine, theirs, goOffline } = await flaky(t, ["--max-backlog", "128KiB"]);
+  for (let i = 0; i < 30; i++) {
+    theirs.send(new Uint8Array(20_000));
+    await next(mine, "event");
+  }
+  await goOffline();
+  via.up();
+  await settle(mine);
+});
+
+test("a dead link is noticed, and resumed while the old socket looks open", async (t) => {
+  const { via, mine, theirs } = await flaky(t);
+  const log = record(mine, "event");
+  via.blackhole();
+  theirs.send("lost on the way");
+  await next(mine.client, "reconnected");
+  await settle(mine);
+  assert.deepEqual(log, [["event", "lost on the way", theirs.me, 0]]);
+});
+
+test("a frozen game does not blame the link", async (t) => {
+  const { via, mine } = await flaky(t);
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 8500);
+  await settle(mine);
+  assert.equal(via.connections, 1);
+  assert.ok(mine.client.rtt < 1000);
+});
+
+test("an idle host pings often enough to outlast a short grace, but an absent one does not", async (t) => {
+  const { via, mine, theirs, goOffline } = await flaky(t, [], { hostGraceMs: 900 });
+  await assert.rejects(next(theirs, "host", 2500), /no "host" event/);
+  await goOffline();
+  await until(() => theirs.isHost);
+  via.up();
+  assert.deepEqual(await next(mine, "host"), [theirs.me]);
+  assert.equal(mine.client.room, mine);
+});
+
+test("a resume fails plainly after the relay restarts", async (t) => {
+  const { relay, via, mine, storage } = await flaky(t);
+  const restarted = await startRelay();
+  t.after(() => restarted.stop());
+  const ends = Promise.all([next(mine.client, "close"), next(mine, "left")]);
+  via.target = restarted.port;
+  await relay.stop();
+  await assert.rejects(mine.client.list(), refusal("resume_failed"));
+  for (const [error] of await ends) refusal("resume_failed")(error);
+  assert.equal(mine.client.room, null);
+  assert.equal(storage.items.size, 0);
+});
+
+test("a resume fails plainly when too much was missed", async (t) => {
+  const { via, mine, theirs, goOffline } = await flaky(t, ["--max-backlog", "128KiB"]);
+  const log = record(mine, "event");
+  await goOffline();
+  for (let i = 0; i < 30; i++) theirs.send(new Uint8Array(10_000));
+  await settle(theirs);
+  via.up();
+  refusal("resume_failed")((await next(mine.client, "close"))[0]);
+  assert.deepEqual(log, []);
+  await until(() => theirs.players.size === 1);
+});
+
+test("reconnecting stops once the seat's hold has passed", async (t) => {
+  const { mine, theirs, goOffline } = await flaky(t, ["--seat-hold", "1s"]);
+  const start = performance.now();
+  const ends = Promise.all([next(mine.client, "close"), next(theirs, "leave")]);
+  await goOffline();
+  const [[error], [, code]] = await ends;
+  refusal("expired")(error);
+  assert.equal(code, "expired");
+  assert.ok(performance.now() - start >= 990);
+});
+
+test("a reload keeps the seat, and gets a fresh snapshot", async (t) => {
+  const { player, via, mine, theirs, storage } = await flaky(t);
+  mine.setState(1, "mine");
+  theirs.setState(1, "theirs");
+  await settle(mine, theirs);
+  const seen = record(theirs, "join", "leave");
+  const replaced = next(mine.client, "close");
+
+  const { room } = await player({ via, storage: storage.copy(), name: "Ada" });
+  const log = record(room, "state", "event");
+  assert.deepEqual([room.code, room.me, room.isHost], [mine.code, mine.me, true]);
+  assert.equal(text(room.players.get(room.me).state.get(1)), "mine");
+  theirs.send("again");
+  await until(() => log.length === 3);
+  assert.deepEqual(log, [
+    ["state", 1, "mine", mine.me],
+    ["state", 1, "theirs", theirs.me],
+    ["event", "again", theirs.me, 0],
+  ]);
+  assert.deepEqual(seen, []);
+  refusal("replaced")((await replaced)[0]);
+});
+
+test("two connections with one storage keep a seat each", async (t) => {
+  const { player, seat } = await world(t);
+  const storage = memoryStorage();
+  const rooms = await seat([{ storage }, { storage }]);
+  const reloaded = storage.copy();
+  for (const { me } of rooms) assert.equal((await player({ storage: reloaded })).room.me, me);
+});
+
+test("a stale token, a public id or a broken storage gives a fresh session", async (t) => {
+  const { player, seat } = await world(t);
+  const storage = memoryStorage();
+  const [room] = await seat([{ storage }]);
+  const [[key, token]] = storage.items;
+  for (const stale of [[...token].reverse().join(""), String(room.me), "", "x".repeat(500)]) {
+    assert.equal((await player({ storage: memoryStorage(new Map([[key, stale]])) })).room, null);
+  }
+  const fail = () => assert.fail("storage is forbidden");
+  await player({ storage: { getItem: fail, setItem: fail, removeItem: fail } });
+  await settle(room);
+});
+
+test("a failed connect keeps the token for the next try, and close forgets it", async (t) => {
+  const { player, via, mine, storage } = await flaky(t);
+  const reloaded = storage.copy();
+  via.refusing = true;
+  await assert.rejects(player({ via, storage: reloaded }), refusal("connect_failed"));
+  via.up();
+  const me = await player({ via, storage: reloaded });
+  assert.equal(me.room.me, mine.me);
+  me.close();
+  assert.equal(reloaded.items.size, 0);
+});

@@ -1,0 +1,68 @@
+import { once } from "node:events";
+import net from "node:net";
+
+/** A TCP proxy to a loopback port, that a test can cut, stall or point elsewhere. */
+export async function startProxy(target) {
+  const links = new Set();
+  const server = net.createServer((client) => {
+    if (proxy.refusing) return client.destroy();
+    proxy.connections++;
+    const relay = net.connect(proxy.target, "127.0.0.1");
+    const link = { client, relay, dead: false };
+    links.add(link);
+    for (const [from, to] of [
+      [client, relay],
+      [relay, client],
+    ]) {
+      let budget = proxy.budget();
+      let gathered = [];
+      const flush = () => {
+        if (gathered.length) to.write(Buffer.concat(gathered));
+        gathered = [];
+      };
+      from.setNoDelay().on("error", () => {});
+      from.on("close", () => link.dead || (flush(), to.end()));
+      from.on("data", (chunk) => {
+        if (link.dead) return;
+        gathered.push(chunk.subarray(0, budget));
+        budget -= chunk.length;
+        if (budget <= 0) from.destroy();
+        else if (from === relay && proxy.gatherMs) setTimeout(flush, proxy.gatherMs);
+        else flush();
+      });
+    }
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+
+  const proxy = {
+    url: `ws://127.0.0.1:${server.address().port}`,
+    target,
+    connections: 0,
+    refusing: false,
+    /** Gathers the relay's output for this long, so that it arrives in one read. */
+    gatherMs: 0,
+    /** How many bytes one direction of a new connection carries before it is cut. */
+    budget: () => Infinity,
+    cut() {
+      for (const { client, relay } of links) [client, relay].forEach((end) => end.destroy());
+      links.clear();
+    },
+    /** Cuts, and refuses connections until `up`. */
+    down() {
+      proxy.refusing = true;
+      proxy.cut();
+    },
+    up() {
+      proxy.refusing = false;
+    },
+    /** The present connections carry nothing more, but look open to both ends. */
+    blackhole() {
+      for (const link of links) link.dead = true;
+    },
+    stop() {
+      server.close();
+      proxy.cut();
+    },
+  };
+  return proxy;
+}
