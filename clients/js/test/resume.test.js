@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { test } from "node:test";
+import { WebSocket, WebSocketServer, createWebSocketStream } from "ws";
 import { startRelay } from "../../../tests/web/support/relay.js";
+import { ACK, PING } from "../src/wire.js";
 import {
   memoryStorage,
   next,
@@ -109,15 +112,47 @@ test("a host's write while offline is not undone by the old host's value", async
   assert.deepEqual([text(mine.state.get(1)), text(theirs.state.get(1))], ["new", "new"]);
 });
 
-test("acks on receipt keep a busy session resumable", async (t) => {
-  const { via, mine, theirs, goOffline } = await flaky(t, ["--max-backlog", "128KiB"]);
-  for (let i = 0; i < 30; i++) {
-    theirs.send(new Uint8Array(20_000));
-    await next(mine, "event");
+test("frames are acknowledged on receipt, and not only with pings", async (t) => {
+  const { relay, seat } = await world(t);
+  const tap = new WebSocketServer({ host: "127.0.0.1", port: 0 });
+  t.after(() => tap.close());
+  await once(tap, "listening");
+  const kinds = [];
+  tap.on("connection", (socket) => {
+    const upstream = createWebSocketStream(new WebSocket(relay.url));
+    const downstream = createWebSocketStream(socket);
+    for (const stream of [upstream, downstream]) stream.on("error", () => {});
+    socket.on("message", (frame) => kinds.push(frame[0]));
+    downstream.pipe(upstream).pipe(downstream);
+  });
+  const via = { url: `ws://127.0.0.1:${tap.address().port}` };
+  const [mine, theirs] = await seat([{ via }, {}]);
+  const count = (kind) => kinds.filter((sent) => sent === kind).length;
+  for (const bodies of [Array(10).fill("x".repeat(16_384)), Array(320).fill("")]) {
+    kinds.length = 0;
+    for (const body of bodies) theirs.send(body);
+    await settle(theirs, mine);
+    assert.ok(count(ACK) >= 10 && count(PING) < 10, `${count(ACK)} acks`);
   }
-  await goOffline();
-  via.up();
-  await settle(mine);
+});
+
+test("a resume repeats no event, whatever came before it", async (t) => {
+  const { via, mine, theirs } = await flaky(t);
+  const log = record(mine, "event");
+  for (const step of [() => theirs.setState(1, ""), () => theirs.deleteState(1)]) {
+    step();
+    await next(mine, "state");
+  }
+  theirs.send("loose", { reliable: false });
+  theirs.send("before");
+  await until(() => log.length === 2);
+  via.cut();
+  theirs.send("after");
+  await settle(theirs, mine);
+  assert.deepEqual(
+    log.map(([, body]) => body),
+    ["loose", "before", "after"],
+  );
 });
 
 test("a dead link is noticed, and resumed while the old socket looks open", async (t) => {
