@@ -6,6 +6,7 @@ use heapless::Vec;
 
 use crate::reason::Reason;
 use crate::relay::{Audience, Player, PlayerId, Relay, RoomId, Timer};
+use crate::wire::native::HOST;
 use crate::wire::notice::Notice;
 use crate::wire::request::Kick;
 
@@ -53,7 +54,7 @@ impl Relay<'_> {
 
     /// The timer is not moved with each frame from the host. It finds out here how long is left.
     pub(crate) fn on_host_grace(&mut self, room: RoomId) {
-        let host = self.member(room, self.rooms[room].native.host);
+        let host = self.member(room, HOST);
         let left = host.map_or(Duration::ZERO, |host| self.grace_left(room, &self.players[host]));
         if !left.is_zero() {
             self.set_timer(Timer::HostGrace, room, left);
@@ -74,6 +75,10 @@ impl Relay<'_> {
     }
 
     fn change_host(&mut self, room: RoomId, heir: PlayerId) {
+        // It ignores keys that it has unacknowledged writes to, and the heir is about to write them.
+        if let Some(old) = self.member(room, HOST) {
+            self.send_ack(old);
+        }
         self.appoint_host(room, heir);
         self.announce(room, Audience::Everyone, &Notice::Host(self.id_of(heir)).frame());
     }

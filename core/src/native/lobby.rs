@@ -6,11 +6,12 @@ use chacha20::rand_core::Rng;
 
 use super::NativeRoom;
 use super::guesses::subscriber;
+use super::room::Fingerprints;
 use crate::reason::{Reason, Refusal};
 use crate::relay::{PlayerId, Relay, RoomId, Timer};
 use crate::storage::index::Index;
 use crate::wire::notice::{Notice, Settings};
-use crate::wire::properties::{Filter, Properties};
+use crate::wire::properties::Properties;
 use crate::wire::request::RoomOptions;
 use crate::wire::tokens::Code;
 
@@ -106,11 +107,10 @@ impl Relay<'_> {
             password.is_none()
                 && options.max_players.is_none_or(|wanted| wanted == settings.max_players)
                 && self.check_door(player, room).is_ok()
+                && self.players_in(room).any(|mate| !self.players[mate].session.away)
         };
-        let found = {
-            let filter = options.changes.properties.as_filter();
-            self.listed_rooms(player, 0).filter(suits).find(|&room| self.passes(room, &filter))
-        };
+        let filter = self.fingerprints(&options.changes.properties);
+        let found = self.listed_rooms(player, 0, &filter).find(suits);
         if let Some(room) = found {
             self.enter(player, room);
             return Ok(());
@@ -129,10 +129,10 @@ impl Relay<'_> {
         mut after: u64,
         limit: usize,
     ) -> Option<u64> {
-        let filter = wanted.as_filter();
+        let filter = self.fingerprints(wanted);
         let mut listed = 0;
         loop {
-            let room = self.listed_rooms(player, after).find(|&room| self.passes(room, &filter))?;
+            let room = self.listed_rooms(player, after, &filter).next()?;
             if listed == limit {
                 return Some(after);
             }
@@ -200,14 +200,18 @@ impl Relay<'_> {
         }
     }
 
-    /// The public rooms of a player's game and version, from the one opened after room `after`.
-    fn listed_rooms(&self, player: PlayerId, after: u64) -> impl Iterator<Item = RoomId> {
+    /// The public rooms of a player's game and version that pass `filter`, after room `after`.
+    fn listed_rooms(
+        &self,
+        player: PlayerId,
+        after: u64,
+        filter: &Fingerprints,
+    ) -> impl Iterator<Item = RoomId> {
         let (listed, lobby) = (&self.directory.listed, self.players[player].session.lobby);
-        listed.range((lobby, after + 1)..=(lobby, u64::MAX)).map(|position| listed.at(position))
-    }
-
-    fn passes(&self, room: RoomId, filter: &Filter) -> bool {
-        filter.matches(|| Properties(self.read_kept(self.rooms[room].native.properties)))
+        let positions = listed.range((lobby, after + 1)..=(lobby, u64::MAX));
+        positions.map(|position| listed.at(position)).filter(move |&room| {
+            filter.iter().all(|wanted| self.rooms[room].native.fingerprints.contains(wanted))
+        })
     }
 
     /// A keyed hash of where a player connects from.

@@ -1,6 +1,5 @@
 //! Entering and leaving a room, and how a player appears in it.
 
-use super::state::Snapshot;
 use crate::reason::{Reason, Refusal};
 use crate::relay::{Audience, Delivery, Player, PlayerId, Relay, RoomId};
 use crate::wire::notice::{Notice, PlayerFields};
@@ -17,6 +16,8 @@ impl Relay<'_> {
         self.rewrite_card(player);
         self.log_move(player, "joined", None);
         self.broadcast_card(room, player, Delivery::Counted);
+        // Or its writes in the last room would make it ignore the same keys in this one.
+        self.send_ack(player);
         self.send_snapshot(player);
     }
 
@@ -30,7 +31,7 @@ impl Relay<'_> {
         for position in self.seats_of(room) {
             self.deliver(player, Delivery::Counted, self.players[self.seats.at(position)].card);
         }
-        self.send_all_state(player, Snapshot::Whole);
+        self.send_all_state(player);
     }
 
     /// Takes a player out of its room, if it has one. An empty `message` is the reason's own.

@@ -48,12 +48,15 @@ impl Relay<'_> {
             }
             (_, player) => player.ok_or(Reason::OutOfOrder)?,
         };
+        if matches!(header.kind, Kind::Control | Kind::Event | Kind::State | Kind::DeleteState) {
+            self.count_received(sender, frame.len());
+        }
         match header.kind {
             Kind::Ack => return self.on_ack(sender, header.peer),
             Kind::Ping => self.on_ping(connection, sender, header),
             // Refused in silence, since it may be dropped anyway.
-            Kind::Unreliable if self.is_short_of_memory() => {}
-            Kind::Unreliable => drop(self.on_event(sender, header, Delivery::Droppable, frame)),
+            Kind::Unreliable if !self.has_room_for_unreliable() => {}
+            Kind::Unreliable => _ = self.on_event(sender, header, Delivery::Droppable, frame),
             Kind::Control => self.on_request(sender, header.channel, body),
             Kind::Event => {
                 if let Err(reason) = self.on_event(sender, header, Delivery::Counted, frame) {
@@ -64,9 +67,6 @@ impl Relay<'_> {
             Kind::Session | Kind::Pong => {}
         }
         self.players[sender].session.note_activity(self.now);
-        if !matches!(header.kind, Kind::Ping | Kind::Unreliable) {
-            self.count_received(connection, sender, frame.len());
-        }
         Ok(())
     }
 

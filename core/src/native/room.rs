@@ -1,11 +1,13 @@
 //! A native room's record, its settings and its match.
 
+use heapless::Vec;
+
 use super::state::Store;
 use crate::reason::{Reason, Refusal};
 use crate::relay::{Audience, Relay, RoomId};
 use crate::storage::pool::Buffer;
 use crate::wire::notice::{Notice, RoomFields, Settings};
-use crate::wire::properties::Properties;
+use crate::wire::properties::{MAX_ENTRIES, Properties};
 use crate::wire::request::{MAX_ROOM_PLAYERS, RoomChanges, Text};
 use crate::wire::tokens::Code;
 
@@ -21,12 +23,16 @@ pub(crate) struct NativeRoom {
     /// A keyed hash, so comparing it tells nothing of the password.
     pub(super) password: Option<u64>,
     pub(super) properties: Option<Buffer>,
+    pub(super) fingerprints: Fingerprints,
     pub(super) bars: Option<Buffer>,
     pub(super) host: u32,
     pub(super) started_at_ms: Option<u64>,
     pub(super) places: Places,
     pub(super) state: Store,
 }
+
+/// A keyed hash of each property, so that a search through many rooms parses none of them.
+pub(super) type Fingerprints = Vec<u32, MAX_ENTRIES>;
 
 /// A bit for each place that is taken.
 #[derive(Default)]
@@ -82,6 +88,7 @@ impl Relay<'_> {
     ) {
         self.rooms[room].native.properties =
             self.keep(self.rooms[room].native.properties, &properties.0);
+        self.rooms[room].native.fingerprints = self.fingerprints(properties);
         if let Some(password) = &changes.password {
             self.rooms[room].native.password =
                 (!password.is_empty()).then(|| self.digest(password.as_str()));
@@ -96,6 +103,11 @@ impl Relay<'_> {
         } else {
             self.directory.listed.insert(key, room);
         }
+    }
+
+    pub(super) fn fingerprints(&self, properties: &Properties) -> Fingerprints {
+        let entries = properties.entries().filter(|(_, value)| !value.is_null());
+        entries.map(|entry| self.digest(entry) as u32).collect()
     }
 
     pub(super) fn start_match(&mut self, room: RoomId) -> Result<(), Reason> {

@@ -4,7 +4,7 @@ use core::time::Duration;
 
 use chacha20::rand_core::Rng;
 
-use super::state::{Snapshot, Store};
+use super::state::Store;
 use crate::reason::{Reason, Refusal};
 use crate::relay::{
     Audience, Connection, Delivery, History, Player, PlayerId, Protocol, Relay, Timer,
@@ -25,6 +25,7 @@ const ACK_BYTES: usize = 16 << 10;
 #[derive(Default)]
 pub(crate) struct Session {
     secret: u128,
+    reloads: u32,
     /// Keyed hashes of the game's name, of that with its version, and of the device.
     pub(super) game: u64,
     pub(super) lobby: u64,
@@ -74,6 +75,10 @@ impl Relay<'_> {
                 && session.lobby == lobby
         });
         let player = player.ok_or(Reason::ResumeFailed)?;
+        // A copy of the page has reloaded since, and this one's counts mean nothing now.
+        if hello.received.is_some() && token.reloads != self.players[player].session.reloads {
+            return Err(Reason::Replaced.into());
+        }
         if let Some(old) = self.players[player].connection {
             self.close(old, Reason::Replaced);
         }
@@ -94,7 +99,7 @@ impl Relay<'_> {
         let player = self.admit(connection)?;
         self.players[player].name = hello.name.bytes().collect();
         self.players[player].session = Session {
-            secret: self.random_secret(),
+            secret: u128::from(self.random.next_u64()) << 64 | u128::from(self.random.next_u64()),
             game: self.digest(&hello.game),
             lobby,
             device: match &hello.device {
@@ -126,17 +131,15 @@ impl Relay<'_> {
             self.deliver(player, Delivery::Counted, Some(message));
             self.pool.release(message);
         }
-        self.send_all_state(player, Snapshot::OfOthers);
+        self.send_all_state(player);
         Ok(())
     }
 
     /// Gives the seat to a client that has nothing left but its token.
     fn reload(&mut self, connection: Handle<Connection>, player: PlayerId) {
-        // A copy of the page may still hold the old token, with counts that now mean nothing.
-        let secret = self.random_secret();
         let session = &mut self.players[player].session;
         core::mem::take(&mut session.history).forget_all(&mut self.pool);
-        (session.secret, session.received) = (secret, 0);
+        (session.reloads, session.received) = (session.reloads.wrapping_add(1), 0);
         self.welcome(connection, player, true);
         self.send_snapshot(player);
     }
@@ -149,7 +152,11 @@ impl Relay<'_> {
         (session.acknowledged, session.unacknowledged_bytes) = (session.received, 0);
         (session.paused, session.active_at) = (false, self.now);
         let welcome = Notice::Welcome(Welcome {
-            token: Token { slot: player.index() as u32, secret: session.secret },
+            token: Token {
+                slot: player.index() as u32,
+                secret: session.secret,
+                reloads: session.reloads,
+            },
             resumed,
             in_room: seat.is_some(),
             received: session.received,
@@ -165,6 +172,15 @@ impl Relay<'_> {
         self.set_timer(Timer::Hold, player, self.limits.hold_time);
         self.start_grace(player);
         self.set_away(player, true);
+    }
+
+    /// Gives up on a dropped player who has no room to return to, if there is one.
+    pub(crate) fn evict_held_session(&mut self) {
+        let held =
+            self.players.iter().find(|(_, player)| player.session.away && player.seat.is_none());
+        if let Some(player) = held.map(|(player, _)| player) {
+            self.end_session(player, Reason::Expired);
+        }
     }
 
     /// Removes a player that has no connection.
@@ -207,7 +223,7 @@ impl Relay<'_> {
         session.note_activity(self.now);
         session.paused = ping.is_paused();
         if session.acknowledged != session.received {
-            self.send_ack(connection, player);
+            self.send_ack(player);
         }
         self.send(
             connection,
@@ -216,30 +232,23 @@ impl Relay<'_> {
         );
     }
 
-    pub(super) fn count_received(
-        &mut self,
-        connection: Handle<Connection>,
-        player: PlayerId,
-        bytes: usize,
-    ) {
+    pub(super) fn count_received(&mut self, player: PlayerId, bytes: usize) {
         let session = &mut self.players[player].session;
         session.received = session.received.wrapping_add(1);
         session.unacknowledged_bytes += bytes;
         if session.received.wrapping_sub(session.acknowledged) >= ACK_FRAMES
             || session.unacknowledged_bytes >= ACK_BYTES
         {
-            self.send_ack(connection, player);
+            self.send_ack(player);
         }
     }
 
-    fn send_ack(&mut self, connection: Handle<Connection>, player: PlayerId) {
+    pub(super) fn send_ack(&mut self, player: PlayerId) {
         let session = &mut self.players[player].session;
         (session.acknowledged, session.unacknowledged_bytes) = (session.received, 0);
         let ack = native::ack(session.received);
-        self.send(connection, Delivery::Once, &ack);
-    }
-
-    fn random_secret(&mut self) -> u128 {
-        u128::from(self.random.next_u64()) << 64 | u128::from(self.random.next_u64())
+        if let Some(connection) = self.players[player].connection {
+            self.send(connection, Delivery::Once, &ack);
+        }
     }
 }

@@ -16,13 +16,6 @@ pub(super) struct Store {
     blocks: usize,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Snapshot {
-    Whole,
-    /// Leaves out what the player wrote itself, of which it may have a newer value on the way.
-    OfOthers,
-}
-
 impl Relay<'_> {
     /// Sets or deletes a key. The frame is stored as it will go out.
     pub(super) fn on_state(&mut self, sender: PlayerId, header: Header, frame: &mut [u8]) {
@@ -39,6 +32,8 @@ impl Relay<'_> {
             }
         });
         if let Err(reason) = outcome {
+            // A client heeds the correction only once its own write is acknowledged.
+            self.send_ack(sender);
             // Not logged: a game that is refused once is likely to be at every frame.
             self.tell(sender, &Notice::Error(reason.into()).frame());
             self.send_true_value(sender, header);
@@ -76,9 +71,10 @@ impl Relay<'_> {
                 store.cells.insert(&mut self.pool, header.channel, blank.ok_or(Reason::Overloaded)?)
             }
         };
-        let (value, writer) = (self.pool.store(frame), self.id_of(sender));
+        let value = self.pool.store(frame);
         cell.set_value(&mut self.pool, value);
-        cell.set_writer(&mut self.pool, writer);
+        // The writer will ignore what is queued for it now, so the next writer must queue it anew.
+        cell.set_queued(&mut self.pool, self.players[sender].session.place, false);
         store.blocks = store.blocks - old + new;
         self.shares.state.used = self.shares.state.used - old + new;
         *self.store_of(sender, room, header) = store;
@@ -107,41 +103,35 @@ impl Relay<'_> {
         };
         let cells = self.store_of(player, room, header).cells;
         match cells.get(&self.pool, header.channel) {
-            Some(cell) => {
-                // If the correction is lost with the connection, a resume must repeat it.
-                cell.set_writer(&mut self.pool, 0);
-                self.deliver_state(player, cell);
-            }
+            Some(cell) => self.queue_again(player, cell),
             None => self.tell(player, &header.with_kind(Kind::DeleteState).alone()),
         }
     }
 
     /// Sends every key of the room and its players, and then says that it has.
-    pub(super) fn send_all_state(&mut self, player: PlayerId, snapshot: Snapshot) {
+    pub(super) fn send_all_state(&mut self, player: PlayerId) {
         let Ok(room) = self.room_of(player) else {
             return;
         };
-        self.send_cells(player, self.rooms[room].native.state.cells, snapshot);
+        self.send_cells(player, self.rooms[room].native.state.cells);
         for position in self.seats_of(room) {
-            self.send_cells(
-                player,
-                self.players[self.seats.at(position)].session.state.cells,
-                snapshot,
-            );
+            self.send_cells(player, self.players[self.seats.at(position)].session.state.cells);
         }
         self.tell(player, &Notice::Synced.frame());
     }
 
-    fn send_cells(&mut self, player: PlayerId, cells: Cells, snapshot: Snapshot) {
-        let (id, place) = (self.id_of(player), self.players[player].session.place);
+    fn send_cells(&mut self, player: PlayerId, cells: Cells) {
         let mut walk = cells.walk();
         while let Some(cell) = walk.next(&self.pool) {
-            // The bit may be left from the last player at this place, whose outbox has yet to drain.
-            cell.set_queued(&mut self.pool, place, false);
-            if snapshot == Snapshot::Whole || cell.writer(&self.pool) != id {
-                self.deliver_state(player, cell);
-            }
+            self.queue_again(player, cell);
         }
+    }
+
+    /// Queues a key whatever its bit says. That may be left from the last player at this place, whose
+    /// outbox has yet to drain.
+    fn queue_again(&mut self, player: PlayerId, cell: Cell) {
+        cell.set_queued(&mut self.pool, self.players[player].session.place, false);
+        self.deliver_state(player, cell);
     }
 
     pub(super) fn destroy_state(&mut self, store: Store) {

@@ -66,3 +66,22 @@ impl History {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_frame_that_could_not_be_kept_still_counts_even_across_the_wrap() {
+        let mut blocks = heapless::Vec::<_, 8>::new();
+        let pool = &mut Pool::new(&mut blocks, 8);
+        let mut history = History { forgotten: u32::MAX, ..History::default() };
+        let message = pool.store(b"frame");
+        for message in [message, None, message] {
+            history.push(pool, message, usize::MAX);
+        }
+        assert_eq!(history.acknowledge(pool, 0), Ok(false), "it lacks the lost one");
+        assert_eq!(history.acknowledge(pool, 1), Ok(true));
+        assert_eq!(history.acknowledge(pool, 3), Err(Reason::BadFrame));
+    }
+}

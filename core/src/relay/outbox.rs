@@ -54,11 +54,11 @@ impl Entry {
         buffer
     }
 
-    /// State is no backlog: its owner pays for the value, and the key is here at most once.
+    /// State costs only its place in the queue, since its owner pays for the value.
     pub fn backlog_bytes(self, pool: &Pool) -> usize {
         match self {
             Self::Message(_, message) => pool.footprint(message),
-            Self::State(..) => 0,
+            Self::State(..) => size_of::<u32>(),
         }
     }
 
@@ -95,7 +95,7 @@ impl Outbox {
     /// About what emptying it could free. Zero only if it holds no block.
     pub fn weight(&self, pool: &Pool) -> usize {
         let started = self.started.map_or(0, |((_, message), _)| pool.footprint(message));
-        started + self.backlog_bytes + 4 * self.entries.len()
+        started + self.backlog_bytes
     }
 
     pub fn push(&mut self, pool: &mut Pool, entry: Entry) -> Result<(), Exhausted> {

@@ -3,6 +3,8 @@
 //! What cannot be shed has a capped share, so the rest of the pool is free, in histories or in
 //! outboxes, and shedding always frees it. That rest is the reserve for leave notices.
 
+use core::time::Duration;
+
 use heapless::Vec;
 
 use super::Relay;
@@ -10,6 +12,9 @@ use super::connection::Phase;
 use crate::reason::Reason;
 use crate::storage::pool::{Buffer, Pool, blocks_for};
 use crate::storage::table::{Handle, Table};
+
+/// A search for a history to shed visits every player, so one that fails is not repeated at once.
+const SEARCH_INTERVAL: Duration = Duration::from_millis(100);
 
 /// A part of the pool, in blocks.
 pub(crate) struct Share {
@@ -33,25 +38,36 @@ pub(crate) struct Shares {
     /// Cards, properties and bars.
     kept: Share,
     pub state: Share,
+    next_search: Duration,
 }
 
 impl Shares {
     pub fn of(pool: &Pool) -> Self {
         let quarter = || Share::new(pool.capacity() / 4);
-        Self { partial: quarter(), kept: quarter(), state: quarter() }
+        Self { partial: quarter(), kept: quarter(), state: quarter(), next_search: Duration::ZERO }
     }
 }
 
 impl Relay<'_> {
-    /// Unreliable events are the first to go, while there is still room for all else.
-    pub(crate) fn is_short_of_memory(&self) -> bool {
-        self.pool.available() < self.pool.capacity() / 4
+    /// Unreliable events are the first to go, while there is still room for all else. But a large
+    /// history has no claim to the last quarter of the pool, or it could shut them off for good.
+    pub(crate) fn has_room_for_unreliable(&mut self) -> bool {
+        while self.pool.available() < self.pool.capacity() / 4 {
+            if self.now < self.shares.next_search {
+                return false;
+            }
+            if !self.shed_history(self.limits.history_bytes() / 16) {
+                self.shares.next_search = self.now + SEARCH_INTERVAL;
+                return false;
+            }
+        }
+        true
     }
 
     /// A newcomer is worth more than a history, and less than anyone's connection.
     pub(super) fn check_room_for_newcomer(&mut self) -> Result<(), Reason> {
         while self.pool.available() < self.pool.capacity() / 8 {
-            if !self.shed_history() {
+            if !self.shed_history(0) {
                 return Err(Reason::Overloaded);
             }
         }
@@ -110,11 +126,14 @@ impl Relay<'_> {
 
     /// Gives up the least valuable thing that holds blocks. Returns false if there is none.
     pub(super) fn shed_load(&mut self) -> bool {
-        self.shed_history() || self.shed_connection()
+        self.shed_history(0) || self.shed_connection()
     }
 
-    fn shed_history(&mut self) -> bool {
-        let player = largest(&self.players, |player| player.session.history.bytes());
+    /// Gives up the largest history, if it has more than `spared_bytes`.
+    fn shed_history(&mut self, spared_bytes: usize) -> bool {
+        let player = largest(&self.players, |player| {
+            player.session.history.bytes().saturating_sub(spared_bytes)
+        });
         player
             .map(|player| self.players[player].session.history.forget_all(&mut self.pool))
             .is_some()

@@ -46,6 +46,9 @@ impl Relay<'_> {
     /// Makes a player for a connection, if the relay can take one more.
     pub(crate) fn admit(&mut self, connection: Handle<Connection>) -> Result<PlayerId, Reason> {
         if self.players.len() >= self.limits.max_players {
+            self.evict_held_session();
+        }
+        if self.players.len() >= self.limits.max_players {
             return Err(Reason::ServerFull);
         }
         self.check_room_for_newcomer()?;

@@ -12,9 +12,8 @@ use super::pool::{Buffer, Pool};
 
 const KEY: usize = 0;
 const VALUE: usize = 1;
-const WRITER: usize = 2;
-const CHILDREN: [usize; 2] = [3, 4];
-const QUEUED_BITS: usize = 5;
+const CHILDREN: [usize; 2] = [2, 3];
+const QUEUED_BITS: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Cell(pub Buffer);
@@ -36,14 +35,6 @@ impl Cell {
             pool.release(old);
         }
         pool.set_word(self.0, VALUE, value.map_or(0, Buffer::to_bits));
-    }
-
-    pub fn set_writer(self, pool: &mut Pool, writer: u32) {
-        pool.set_word(self.0, WRITER, writer);
-    }
-
-    pub fn writer(self, pool: &Pool) -> u32 {
-        pool.word(self.0, WRITER)
     }
 
     /// Returns what it was before.

@@ -13,7 +13,7 @@ use crate::reason::Reason;
 const MAX_DEPTH: u8 = 16;
 
 /// The text of one valid JSON value.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Json<'j>(&'j str);
 
 impl<'j> Json<'j> {

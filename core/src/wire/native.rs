@@ -51,7 +51,8 @@ impl Header {
         let [kind, mode, c0, c1, p0, p1, p2, p3, ..] = *bytes;
         let kind = match (kind, mode) {
             (1, _) => Kind::Session,
-            (2, _) => Kind::Control,
+            // An answer with the number 0 would look like a notice.
+            (2, _) if [c0, c1] != [0, 0] => Kind::Control,
             (3, 0..=4) => Kind::Event,
             (4, 0..=4) => Kind::Unreliable,
             (5, 0..=1) => Kind::State,

@@ -9,13 +9,11 @@ use crate::reason::{Reason, Refusal};
 
 pub(crate) const MAX_PROPERTY_BYTES: usize = 1024;
 /// Bounds the cost of merging and matching, which compare each entry with each.
-const MAX_ENTRIES: usize = 32;
+pub(crate) const MAX_ENTRIES: usize = 32;
 
 /// No bytes stand for no entries, so that most players and rooms store nothing.
 #[derive(Default)]
 pub(crate) struct Properties(pub Vec<u8, MAX_PROPERTY_BYTES>);
-
-type Entries<'j> = Vec<(Json<'j>, Json<'j>), MAX_ENTRIES>;
 
 impl Properties {
     pub fn parse(json: Json) -> Result<Self, Reason> {
@@ -49,11 +47,7 @@ impl Properties {
         if entries.len() > MAX_ENTRIES { Err(too_long) } else { Ok(merged) }
     }
 
-    pub fn as_filter(&self) -> Filter<'_> {
-        Filter(self.entries().filter(|entry| !entry.1.is_null()).collect())
-    }
-
-    fn entries(&self) -> impl Iterator<Item = (Json<'_>, Json<'_>)> {
+    pub fn entries(&self) -> impl Iterator<Item = (Json<'_>, Json<'_>)> {
         Json::parse_object(&self.0).unwrap_or(Json::EMPTY_OBJECT).entries()
     }
 }
@@ -61,20 +55,5 @@ impl Properties {
 impl fmt::Display for Properties {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(str::from_utf8(&self.0).ok().filter(|text| !text.is_empty()).unwrap_or("{}"))
-    }
-}
-
-/// Entries that a room must have.
-pub(crate) struct Filter<'p>(Entries<'p>);
-
-impl Filter<'_> {
-    /// An empty filter does not ask for the properties.
-    pub fn matches(&self, properties: impl FnOnce() -> Properties) -> bool {
-        if self.0.is_empty() {
-            return true;
-        }
-        let properties = properties();
-        let entries: Entries = properties.entries().collect();
-        self.0.iter().all(|wanted| entries.contains(wanted))
     }
 }

@@ -42,18 +42,20 @@ impl fmt::Display for Code {
 pub(crate) struct Token {
     pub slot: u32,
     pub secret: u128,
+    /// How often the session had been reloaded when this was given out.
+    pub reloads: u32,
 }
 
 impl Token {
     pub fn parse(text: &str) -> Option<Self> {
-        let (slot, secret) = text.split_once('-')?;
-        let slot = u32::from_str_radix(slot, 16).ok()?;
-        Some(Self { slot, secret: u128::from_str_radix(secret, 16).ok()? })
+        let mut parts = text.splitn(3, '-').map(|part| u128::from_str_radix(part, 16).ok());
+        let (slot, reloads) = (parts.next()??.try_into().ok()?, parts.next()??.try_into().ok()?);
+        Some(Self { slot, reloads, secret: parts.next()?? })
     }
 }
 
 impl fmt::Display for Token {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:x}-{:032x}", self.slot, self.secret)
+        write!(f, "{:x}-{:x}-{:032x}", self.slot, self.reloads, self.secret)
     }
 }

@@ -162,11 +162,13 @@ impl Peer {
             UNRELIABLE => Heard::Unreliable { from: peer, body },
             STATE | DELETE => {
                 let value = (kind == STATE).then_some(body);
-                self.room.as_mut().expect("State outside a room").set_state(
-                    peer,
-                    channel,
-                    value.as_deref(),
-                );
+                let view = self.room.as_mut().expect("State outside a room");
+                let is_mine = peer == view.me || peer == 1;
+                let writes_it =
+                    |sent: &Vec<u8>| matches!(sent[0], STATE | DELETE) && sent[1..4] == frame[1..4];
+                if !(is_mine && self.unacknowledged.iter().any(writes_it)) {
+                    view.set_state(peer, channel, value.as_deref());
+                }
                 Heard::State { owner: peer, key: channel, value }
             }
             ACK => {

@@ -68,9 +68,6 @@ struct Stay {
     /// By life.
     events: HashMap<u32, u32>,
     unreliable: HashMap<u32, u32>,
-    /// Its own copy of what it wrote need not be the relay's if a write may have been refused.
-    wrote_room_state: bool,
-    was_refused: bool,
 }
 
 struct World<'a> {
@@ -140,7 +137,6 @@ impl World<'_> {
                 let (of_room, value) =
                     (choices.ratio(1, 3)?, choices.ratio(4, 5)?.then_some(&value[..]));
                 view.set_state(if of_room { 1 } else { view.me }, key, value);
-                client.stay.wrote_room_state |= of_room;
                 frame(
                     if value.is_some() { STATE } else { DELETE },
                     of_room.into(),
@@ -174,7 +170,6 @@ impl World<'_> {
                 Heard::Notice(notice) => match notice["type"].as_str().unwrap() {
                     "welcome" => client.unsent.extend(client.peer.replay()),
                     "entered" => client.stay = Stay::default(),
-                    "error" => client.stay.was_refused = true,
                     _ => {}
                 },
                 Heard::Answer(_) => client.requests_open -= 1,
@@ -272,37 +267,21 @@ impl World<'_> {
         for members in rooms.values() {
             let present = members[0].0.players.iter().filter(|(_, player)| player["away"] == false);
             assert_eq!(present.count(), members.len());
-            for pair in members.iter().flat_map(|a| members.iter().map(move |b| [*a, *b])) {
-                assert_agree(pair, &self.successors);
+            for (view, stay) in members {
+                assert_agree(members[0].0, view);
+                let is_last = |event| !self.successors.contains_key(&event);
+                assert!(stay.last_event.is_none_or(is_last), "an event is missing");
             }
         }
     }
 }
 
-fn assert_agree(
-    [(a, a_stay), (b, b_stay)]: [(&View, &Stay); 2],
-    successors: &HashMap<Stamp, Stamp>,
-) {
+fn assert_agree(a: &View, b: &View) {
     assert_eq!((&a.players, a.host, a.started), (&b.players, b.host, b.started));
-    assert!(
-        a_stay.last_event.is_none_or(|last| !successors.contains_key(&last)),
-        "an event is missing"
-    );
-    let is_sure = |view: &View, stay: &Stay, owner| match owner {
-        1 => !stay.wrote_room_state,
-        _ => owner != view.me || !stay.was_refused,
+    let stamps = |view: &View| {
+        view.state.iter().map(|(key, value)| (*key, stamp_of(value))).collect::<Vec<_>>()
     };
-    for (key, value) in a
-        .state
-        .iter()
-        .filter(|((owner, _), _)| is_sure(a, a_stay, *owner) && is_sure(b, b_stay, *owner))
-    {
-        assert_eq!(
-            b.state.get(key).map(|value| stamp_of(value)),
-            Some(stamp_of(value)),
-            "State {key:?}"
-        );
-    }
+    assert_eq!(stamps(a), stamps(b), "the State of players {} and {}", a.me, b.me);
 }
 
 fn stamp_of(body: &[u8]) -> Stamp {

@@ -130,6 +130,8 @@ fn quick_match_takes_the_oldest_room_that_suits_or_opens_one() {
         Player::room::<1>(net, unfit);
     }
     Player::room::<1>(net, json!({"properties": {"map": "beach"}}));
+    let [away] = Player::room(net, json!({"properties": cave}));
+    net.reset(away.link);
     let [older] =
         Player::room(net, json!({"maxPlayers": 2, "properties": {"map": "cave", "hard": true}}));
     let [newer] = Player::room(net, json!({"properties": cave}));

@@ -1,4 +1,5 @@
-use roomlet_sim::native::{DELETE, EVENT, Heard, PING, Player, STATE, UNRELIABLE, frame};
+use roomlet_sim::Network;
+use roomlet_sim::native::{DELETE, EVENT, Heard, PING, Player, STATE, UNRELIABLE, frame, request};
 use serde_json::json;
 
 use crate::{SECOND, network, network_with};
@@ -133,8 +134,8 @@ fn a_refused_write_is_an_error_followed_by_the_true_value() {
     ] {
         guest.send(net, &write);
         let heard = guest.hear(net);
-        assert!(matches!(&heard[0], Heard::Notice(error) if error["code"] == code));
-        assert_eq!(heard[1..], [truth]);
+        assert!(matches!(&heard[1], Heard::Notice(error) if error["code"] == code));
+        assert_eq!(heard[2..], [truth]);
     }
     guest.send(net, &[frame(DELETE, 0, 1, 0, b""), frame(STATE, 0, 3, 0, b"fits now")].concat());
     host.hear(net);
@@ -146,8 +147,77 @@ fn a_ping_is_answered_with_an_ack_and_the_relays_time() {
     let net = &mut network();
     let [mut player] = Player::room(net, json!({}));
     net.wait(3 * SECOND);
-    player.send(net, &frame(PING, 0, 0, 42, b""));
-    assert_eq!(player.hear(net), [Heard::Ack(1), Heard::Pong { number: 42, time_us: 3_000_000 }]);
+    player.send(net, &[frame(EVENT, 0, 0, 0, b""), frame(PING, 0, 0, 42, b"")].concat());
+    assert_eq!(player.hear(net), [Heard::Ack(2), Heard::Pong { number: 42, time_us: 3_000_000 }]);
     player.send(net, &frame(EVENT, 0, 0, 0, b"").repeat(63));
-    assert_eq!(player.hear(net), [Heard::Ack(33)], "acks need no ping, and no timer");
+    assert_eq!(player.hear(net), [Heard::Ack(34)], "acks need no ping, and no timer");
+}
+
+#[test]
+fn a_correction_never_erases_a_later_write() {
+    let net = &mut network_with(|limits| limits.player_state_bytes = 512);
+    let [mut writer] = Player::room(net, json!({}));
+    writer.peer.room.as_mut().unwrap().set_state(2, 1, Some(b"small"));
+    writer.send(net, &[frame(STATE, 0, 1, 0, &[0; 600]), frame(STATE, 0, 1, 0, b"small")].concat());
+    assert_eq!(writer.notices(net)[0]["code"], "state_full");
+    assert_eq!(writer.view().state[&(2, 1)], b"small");
+}
+
+#[test]
+fn state_cannot_take_more_than_a_quarter_of_the_pool() {
+    let net = &mut network_with(|limits| limits.pool_bytes = 64 << 10);
+    let [mut writer] = Player::room(net, json!({}));
+    (0..20).for_each(|key| writer.send(net, &frame(STATE, 0, key, 0, &[0; 1000])));
+    assert_eq!(writer.notices(net)[0]["code"], "overloaded");
+    assert!(net.relay.stats().pool_bytes < 19 << 10);
+}
+
+#[test]
+fn snapshots_that_are_never_read_count_as_backlog() {
+    let net = &mut network_with(|limits| limits.backlog_bytes = 32 << 10);
+    let [mut host, mut restless] = Player::room(net, json!({}));
+    (0..400).for_each(|key| host.send(net, &frame(STATE, 1, key, 0, b"")));
+    net.set_window(restless.link, 0);
+    let there_and_back =
+        [request(&json!({"type": "leave"})), request(&json!({"type": "quick_match"}))];
+    restless.send(net, &there_and_back.concat().repeat(15));
+    assert_eq!(host.notices(net).pop().unwrap()["code"], "too_slow");
+}
+
+/// Fills the pool with room after room in which a reader is sent 7 KB, and `reads` it or not.
+fn crowded(rooms: usize, reads: bool) -> (Network<'static>, Vec<[Player; 2]>) {
+    let mut net = network_with(|limits| limits.pool_bytes = 64 << 10);
+    let mut rooms: Vec<[Player; 2]> =
+        (0..rooms).map(|_| Player::room(&mut net, json!({}))).collect();
+    for [sender, reader] in &mut rooms[1..] {
+        net.set_window(reader.link, if reads { usize::MAX } else { 0 });
+        (0..7).for_each(|_| sender.send(&mut net, &frame(EVENT, 0, 0, 0, &[0; 1000])));
+    }
+    (net, rooms)
+}
+
+#[test]
+fn unreliable_events_give_way_to_backlogs_but_not_to_large_histories() {
+    for reads in [false, true] {
+        let (mut net, mut rooms) = crowded(8, reads);
+        let [sender, reader] = &mut rooms[0];
+        sender.send(&mut net, &[UNRELIABLE, EVENT].map(|kind| frame(kind, 0, 0, 0, b"")).concat());
+        assert_eq!(reader.hear(&mut net).len(), if reads { 2 } else { 1 });
+    }
+}
+
+#[test]
+fn a_dry_pool_costs_histories_first_and_then_only_those_who_do_not_read() {
+    let (net, _) = crowded(12, true);
+    assert!(net.links.iter().all(|link| !link.ended));
+
+    let (mut net, mut rooms) = crowded(12, false);
+    let mut cut_off = 0;
+    for [sender, _] in &mut rooms {
+        cut_off +=
+            sender.notices(&mut net).iter().filter(|notice| notice["code"] == "overloaded").count();
+        assert!(sender.ask(&mut net, json!({"type": "list"})).is_ok());
+    }
+    assert!((3..8).contains(&cut_off), "{cut_off}");
+    net.assert_winds_down();
 }

@@ -4,7 +4,7 @@ use roomlet_sim::{for_seeds, native};
 
 #[test]
 fn promises_hold_and_every_block_returns_under_random_traffic() {
-    for_seeds(0..200, 6000, native::promises_hold);
+    for_seeds(0..300, 6000, native::promises_hold);
 }
 
 #[test]

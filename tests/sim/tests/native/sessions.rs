@@ -82,7 +82,7 @@ fn only_the_secret_token_resumes() {
     let token = ann.token.clone().unwrap();
     let near =
         format!("{}{}", &token[..token.len() - 1], if token.ends_with('0') { '1' } else { '0' });
-    for hello in ["", "2", "0-0", "1-0", "ffffffff-0", &near]
+    for hello in ["", "2", "0-0-0", "1-0-0", "ffffffff-0-0", &near]
         .map(|token| json!({"token": token}))
         .into_iter()
         .chain([json!({"token": token, "game": "other"})])
@@ -122,19 +122,7 @@ fn a_reader_that_never_acknowledges_keeps_its_connection_and_a_bounded_history()
 }
 
 #[test]
-fn a_dry_pool_costs_histories_before_it_costs_a_connection() {
-    let net = &mut network_with(|limits| limits.pool_bytes = 64 << 10);
-    let mut rooms: Vec<[Player; 2]> = (0..12).map(|_| Player::room(net, json!({}))).collect();
-    for [sender, reader] in &mut rooms {
-        (0..7).for_each(|_| sender.send(net, &event(&[0; 1000])));
-        assert_eq!(reader.events(net).len(), 7);
-    }
-    assert!(Player::hello(net, json!({})).welcomed);
-    assert!(net.links.iter().all(|link| !link.ended));
-}
-
-#[test]
-fn a_reload_keeps_the_seat_gets_a_fresh_snapshot_and_retires_the_token() {
+fn a_reload_keeps_the_seat_gets_a_fresh_snapshot_and_shuts_out_the_old_counts() {
     let net = &mut network();
     let [mut ann, mut bob] = Player::room(net, json!({}));
     bob.send(net, &frame(STATE, 0, 1, 0, b"where I stood"));
@@ -147,10 +135,21 @@ fn a_reload_keeps_the_seat_gets_a_fresh_snapshot_and_retires_the_token() {
     assert_eq!((bob.view().me, &bob.view().state[&(3, 1)][..]), (3, &b"where I stood"[..]));
     assert_eq!(types(&ann.notices(net)), ["away", "back"]);
     assert_eq!(bob.view().players, ann.view().players);
-    assert_eq!(
-        Player::hello(net, json!({"token": old_token})).close_code(net),
-        Some("resume_failed")
-    );
+    let mut copy = Player::hello(net, json!({"token": old_token, "received": 0}));
+    assert_eq!(copy.close_code(net), Some("replaced"));
+    assert_eq!(bob.close_code(net), None);
+    // As when a second reload comes before the first one's welcome.
+    assert_eq!(Player::hello(net, json!({"token": old_token})).view().me, 3);
+}
+
+#[test]
+fn a_full_relay_gives_up_a_dropped_player_only_if_it_has_no_room() {
+    let net = &mut network_with(|limits| limits.max_players = 2);
+    let ([seated], browsing) = (Player::room(net, json!({})), Player::hello(net, json!({})));
+    net.reset(seated.link);
+    net.reset(browsing.link);
+    assert!(Player::hello(net, json!({})).welcomed);
+    assert_eq!(Player::hello(net, json!({})).close_code(net), Some("server_full"));
 }
 
 #[test]
@@ -179,9 +178,10 @@ fn a_fault_closes_with_its_code_on_both_transports() {
         (frame(0, 0, 0, 0, b""), "bad_frame", 1008),
         (frame(EVENT, 5, 0, 0, b""), "bad_frame", 1008),
         (frame(ACK, 0, 0, 1, b""), "bad_frame", 1008),
+        (frame(CONTROL, 0, 0, 0, b"{}"), "bad_frame", 1008),
         (hello, "out_of_order", 1008),
         (frame(SESSION, 0, 0, 0, b"{"), "bad_json", 1008),
-        (frame(CONTROL, 0, 0, 0, &[0; 8193])[..12].to_vec(), "too_large", 1009),
+        (frame(CONTROL, 0, 1, 0, &[0; 8193])[..12].to_vec(), "too_large", 1009),
         ([&[EVENT][..], &[0; 7], &[0xff; 4]].concat(), "too_large", 1009),
     ];
     for (websocket, (bytes, code, status)) in
