@@ -94,7 +94,12 @@ export class Client extends Emitter {
         }
       },
       frame: (frame) => this.#run(() => this.#receive(frame)),
-      status: (status) => this.#run(() => emit(this, status)),
+      acked: (frames) => this.#run(() => this.#mirror?.acked(frames)),
+      status: (status) =>
+        this.#run(() => {
+          if (this.#mirror) this.#mirror.resuming = true;
+          emit(this, status);
+        }),
       end: (error) => (this.#failConnect ? this.#end(error) : this.#run(() => this.#end(error))),
     });
     try {

@@ -1,7 +1,7 @@
 import { emit } from "./emitter.js";
 import { errorFrom } from "./error.js";
 import { Room } from "./room.js";
-import { DELETE, EVENT, HOST, STATE, UNRELIABLE } from "./wire.js";
+import { DELETE, EVENT, HOST, STATE, UNRELIABLE, stateId } from "./wire.js";
 
 /** @import { Frame } from "./wire.js" */
 
@@ -18,8 +18,12 @@ export class Mirror {
   #opened = false;
   /** @type {Frame[]} What came before the game had the room, and is no part of the snapshot. */
   early = [];
-  /** @type {Set<number>} Room keys that we wrote as host. An older value may be on its way. */
-  written = new Set();
+  /** @type {Map<number, Uint8Array>} Our unacknowledged writes, which older values may cross. */
+  written = new Map();
+  /** From a drop until the relay has sent all State again. */
+  resuming = false;
+  /** @type {Frame[] | null} Held back, so that a new host has the room's State before it acts. */
+  #deferred = null;
 
   /**
    * @param {any} entered @param {import("./session.js").Session} session
@@ -52,15 +56,31 @@ export class Mirror {
   receive(frame) {
     const { kind, mode, channel, peer, body, json } = frame;
     const isState = kind === STATE || kind === DELETE;
+    const complete = json?.type === "synced" || json?.type === "left";
+    if (complete) this.resuming = false;
     if (!this.#opened) {
-      if (json?.type === "synced" || json?.type === "left") this.synced = true;
+      this.synced ||= complete;
       if (this.synced || !(isState || json?.type === "join")) return void this.early.push(frame);
     } else if (!this.live) {
       return;
     }
-    if (isState) this.#state(mode ? HOST : peer, channel, kind === STATE ? body : null);
+    if (this.resuming && json?.type === "host" && json.id === this.room.me) this.#deferred ??= [];
+    const deferred = this.#deferred;
+    if (deferred && !(isState && mode)) {
+      deferred.push(frame);
+      if (!complete) return;
+      this.#deferred = null;
+      for (const frame of deferred) this.receive(frame);
+    } else if (isState) this.#state(mode ? HOST : peer, channel, kind === STATE ? body : null);
     else if (kind === EVENT || kind === UNRELIABLE) emit(this.room, "event", body, peer, channel);
     else if (json) this.#notice(json);
+  }
+
+  /** @param {Uint8Array[]} frames */
+  acked(frames) {
+    for (const frame of frames) {
+      if (this.written.get(stateId(frame)) === frame) this.written.delete(stateId(frame));
+    }
   }
 
   /** @param {Error} error */
@@ -74,7 +94,8 @@ export class Mirror {
   /** @param {number} owner @param {number} key @param {Uint8Array | null} bytes */
   #state(owner, key, bytes) {
     const state = owner === HOST ? this.room.state : this.room.players.get(owner)?.state;
-    if (!state || (owner === HOST && this.written.has(key))) return;
+    const ours = owner === HOST ? this.room.isHost : owner === this.room.me;
+    if (!state || (ours && this.written.has(owner === HOST ? key | (1 << 16) : key))) return;
     if (bytes) state.set(key, bytes);
     else state.delete(key);
     this.#emitState(owner, key, bytes);
@@ -111,7 +132,6 @@ export class Mirror {
         return room.players.delete(id) && emit(room, type, id, json.code, player);
       case "host":
         room.host = id;
-        this.written.clear();
         return emit(room, type, id);
       case "room":
         this.#settings(json);
@@ -128,8 +148,6 @@ export class Mirror {
       case "left":
         return this.end(errorFrom(json));
       case "error":
-        // The true value of a refused key comes next.
-        this.written.clear();
         return emit(room, type, errorFrom(json)) || console.error(errorFrom(json));
     }
   }

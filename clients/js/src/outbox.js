@@ -39,14 +39,16 @@ export class Outbox {
     }
   }
 
-  /** @param {number} count */
+  /** Returns the frames that this newly covers. @param {number} count */
   acknowledge(count) {
     const frames = (count - this.#acked) >>> 0;
     if (frames > this.sent.length) throw new RangeError("an Ack of more than was sent");
     this.#acked = count;
-    for (const { length } of this.sent.splice(0, frames)) {
+    const covered = this.sent.splice(0, frames);
+    for (const { length } of covered) {
       this.#bytes -= length;
       this.#sentBytes -= length;
     }
+    return covered;
   }
 }

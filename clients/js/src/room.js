@@ -1,6 +1,6 @@
 import { Emitter } from "./emitter.js";
 import { RoomletError } from "./error.js";
-import { DELETE, EVENT, HEADER_BYTES, HOST, STATE, UNRELIABLE, encode } from "./wire.js";
+import { DELETE, EVENT, HEADER_BYTES, HOST, STATE, UNRELIABLE, encode, stateId } from "./wire.js";
 
 /** @import { Audience, Bytes, Player, Properties, RoomOptions } from "./types.js" */
 
@@ -139,8 +139,8 @@ export class Room extends Emitter {
     if (mode && !this.isHost) {
       throw new RoomletError("not_host", "Only the host may write the room's State.");
     }
-    session.send(frame, `${mode}:${key}`);
-    if (mode) written.add(key);
+    session.send(frame, stateId(frame));
+    written.set(stateId(frame), frame);
     const state = mode ? this.state : this.players.get(this.me)?.state;
     if (kind === STATE) state?.set(key, frame.slice(HEADER_BYTES));
     else state?.delete(key);

@@ -12,11 +12,14 @@ const [FIRST_RETRY_MS, LAST_RETRY_MS] = [25, 2000];
 const [ACK_FRAMES, ACK_BYTES] = [32, 16384];
 /** The closes after which the seat is held for us. */
 const DROPS = ["disconnected", "timeout", "stalled"];
+const BAD_TOKEN = ["resume_failed", "bad_field", "too_long"];
+const BYE = '{"type":"bye"}';
 
 /**
  * @typedef {object} Owner
  * @property {(welcome: { token: string, inRoom: boolean }) => void} welcome
  * @property {() => void} pong
+ * @property {(frames: Uint8Array[]) => void} acked
  * @property {(frame: wire.Frame) => void} frame
  * @property {(status: "reconnecting" | "reconnected") => void} status
  * @property {(error: RoomletError) => void} end
@@ -75,7 +78,7 @@ export class Session {
         this.#silentMs = 0;
         try {
           for (const frame of reader.read(chunk)) {
-            this.#receive(frame, Boolean(savedToken));
+            this.#receive(frame, Boolean(savedToken && !this.#token));
             if (socket !== this.#socket) return;
           }
         } catch (error) {
@@ -86,8 +89,8 @@ export class Session {
     this.#socket = socket;
   }
 
-  /** @param {Uint8Array<ArrayBuffer>} frame @param {string} [stateKey] */
-  send(frame, stateKey) {
+  /** @param {Uint8Array<ArrayBuffer>} frame @param {number} [stateId] */
+  send(frame, stateId) {
     const limit = frame[0] === wire.CONTROL ? this.limits.controlBytes : this.limits.bodyBytes;
     const bytes = frame.length - wire.HEADER_BYTES;
     if (bytes > limit) {
@@ -95,7 +98,7 @@ export class Session {
     }
     const socket = this.#online ? this.#socket : null;
     if (frame[0] !== wire.UNRELIABLE) {
-      this.#outbox.add(frame, stateKey);
+      this.#outbox.add(frame, stateId);
       if (socket) this.#outbox.flush(socket);
     } else if (socket && socket.bufferedAmount < WINDOW_BYTES) {
       socket.send(frame);
@@ -122,7 +125,7 @@ export class Session {
   quit() {
     if (this.#online && this.#socket) {
       this.#outbox.flush(this.#socket, Infinity);
-      this.#socket.send(wire.encode(wire.SESSION, {}, '{"type":"bye"}'));
+      this.#socket.send(wire.encode(wire.SESSION, {}, BYE));
     }
     this.hangUp();
   }
@@ -136,19 +139,23 @@ export class Session {
     socket?.close();
   }
 
-  /** @param {wire.Frame} frame @param {boolean} reloaded */
-  #receive(frame, reloaded) {
+  /** @param {wire.Frame} frame @param {boolean} reloading */
+  #receive(frame, reloading) {
     const { kind, json } = frame;
     if (kind === wire.SESSION) {
-      if (json.type === "welcome") this.#welcome(json);
-      if (json.type !== "close") return;
-      if (DROPS.includes(json.code)) return this.#drop(json.code);
-      const stale = ["resume_failed", "bad_field", "too_long"].includes(json.code);
-      if (this.#token || !reloaded || !stale) return this.#end(errorFrom(json));
+      if (json.type === "welcome") {
+        if (!reloading || json.inRoom) return this.#welcome(json);
+        // There is no seat to keep, and a resumed session would ignore this page's name.
+        this.#socket?.send(wire.encode(wire.SESSION, {}, BYE));
+      } else {
+        if (json.type !== "close") return;
+        if (DROPS.includes(json.code)) return this.#drop(json.code);
+        if (!reloading || !BAD_TOKEN.includes(json.code)) return this.#end(errorFrom(json));
+      }
       this.hangUp();
       this.open();
     } else if (kind === wire.ACK) {
-      this.#outbox.acknowledge(frame.peer);
+      this.#owner.acked(this.#outbox.acknowledge(frame.peer));
       if (this.#socket) this.#outbox.flush(this.#socket);
     } else if (kind === wire.PONG) {
       this.clock.add(frame);
@@ -170,7 +177,7 @@ export class Session {
     this.#token = welcome.token;
     this.limits = welcome.limits;
     this.#online = true;
-    this.#outbox.acknowledge(welcome.received);
+    this.#owner.acked(this.#outbox.acknowledge(welcome.received));
     this.#ping();
     for (const frame of this.#outbox.sent) socket.send(frame);
     this.#outbox.flush(socket);

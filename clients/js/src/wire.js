@@ -40,6 +40,9 @@ export function encode(kind, { mode = 0, channel = 0, peer = 0 }, data) {
   return frame;
 }
 
+/** One number for a State frame's mode and key. @param {Uint8Array} frame */
+export const stateId = (frame) => (frame[1] << 16) | (frame[3] << 8) | frame[2];
+
 /** @param {unknown} data */
 function toBytes(data) {
   if (typeof data === "string") return encoder.encode(data);

@@ -116,6 +116,16 @@ test("refused State is an error, and the writer's copy is put right", async (t) 
   await until(() => !room.state.has(fitting));
 });
 
+test("a write that follows a refused one stands", async (t) => {
+  const [room] = await (await world(t)).seat([{}]);
+  const errors = record(room, "error");
+  for (const key of [1, 2, 3]) room.setState(key, new Uint8Array(50_000));
+  room.setState(3, "small");
+  await settle(room);
+  assert.equal(errors.length, 1);
+  assert.equal(text(room.players.get(room.me).state.get(3)), "small");
+});
+
 test("a late joiner has all State when join resolves, and is told of it just after", async (t) => {
   const { player, seat } = await world(t);
   const [host] = await seat([{}]);

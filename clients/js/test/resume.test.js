@@ -112,6 +112,25 @@ test("a host's write while offline is not undone by the old host's value", async
   assert.deepEqual([text(mine.state.get(1)), text(theirs.state.get(1))], ["new", "new"]);
 });
 
+test("a player who became host while offline has the room's State when told", async (t) => {
+  const { via, mine, theirs, goOffline } = await flaky(t);
+  await mine.handOver(theirs.me);
+  await goOffline();
+  theirs.setRoomState(1, "latest");
+  await theirs.leave();
+  const log = record(mine, "roomState", "host", "leave");
+  via.up();
+  await until(() => log.length === 3);
+  assert.deepEqual(
+    log.map((entry) => entry.slice(0, 2)),
+    [
+      ["roomState", 1],
+      ["host", mine.me],
+      ["leave", theirs.me],
+    ],
+  );
+});
+
 test("frames are acknowledged on receipt, and not only with pings", async (t) => {
   const { relay, seat } = await world(t);
   const tap = new WebSocketServer({ host: "127.0.0.1", port: 0 });
@@ -240,6 +259,14 @@ test("a reload keeps the seat, and gets a fresh snapshot", async (t) => {
   ]);
   assert.deepEqual(seen, []);
   refusal("replaced")((await replaced)[0]);
+});
+
+test("a reload outside a room takes the new page's name", async (t) => {
+  const { player } = await world(t);
+  const storage = memoryStorage();
+  await player({ storage, name: "Old" });
+  const room = await (await player({ storage: storage.copy(), name: "New" })).create();
+  assert.equal(room.players.get(room.me).name, "New");
 });
 
 test("two connections with one storage keep a seat each", async (t) => {
