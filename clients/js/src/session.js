@@ -143,6 +143,7 @@ export class Session {
   #receive(frame, reloading) {
     const { kind, json } = frame;
     if (kind === wire.SESSION) {
+      if (json.type === "synced") return this.#owner.frame(frame);
       if (json.type === "welcome") {
         if (!reloading || json.inRoom) return this.#welcome(json);
         // There is no seat to keep, and a resumed session would ignore this page's name.

@@ -54,6 +54,18 @@ for (const seed of [1, 2, 3]) {
   });
 }
 
+test("a join that is cut during its snapshot still resolves with all State", async (t) => {
+  const { proxy, player, seat } = await world(t);
+  const [host] = await seat([{}]);
+  for (let key = 0; key < 20; key++) host.setRoomState(key, "x".repeat(300));
+  await settle(host);
+  const via = await proxy();
+  // The first connection ends a few keys into the snapshot.
+  via.budget = () => (via.connections === 1 ? 3000 : Infinity);
+  const room = await (await player({ via })).join(host.code);
+  assert.deepEqual([via.connections, room.state.size], [2, 20]);
+});
+
 test("a drop is heard as away and back, and what was sent meanwhile arrives", async (t) => {
   const { via, mine, theirs, goOffline } = await flaky(t);
   theirs.setState(1, "doomed");

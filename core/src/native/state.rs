@@ -117,7 +117,10 @@ impl Relay<'_> {
         for position in self.seats_of(room) {
             self.send_cells(player, self.players[self.seats.at(position)].session.state.cells);
         }
-        self.tell(player, &Notice::Synced.frame());
+        // Not counted, since a resume would repeat it ahead of the State that it vouches for.
+        if let Some(connection) = self.players[player].connection {
+            self.send(connection, Delivery::Once, &Notice::Synced.frame());
+        }
     }
 
     fn send_cells(&mut self, player: PlayerId, cells: Cells) {

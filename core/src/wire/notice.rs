@@ -96,7 +96,7 @@ impl Notice<'_> {
         let mut frame = Vec::from_array([0; HEADER_BYTES]);
         let fits = write!(frame, r#"{{"type":{self}}}"#).is_ok();
         assert!(fits, "the limits on text and properties bound a notice");
-        let of_session = matches!(self, Self::Welcome(_) | Self::Close(_));
+        let of_session = matches!(self, Self::Welcome(_) | Self::Synced | Self::Close(_));
         let kind = if of_session { Kind::Session } else { Kind::Control };
         Header::new(kind, request, 0).write(&mut frame);
         frame
