@@ -20,6 +20,7 @@ use crate::wire::tokens::Token;
 /// An ack can cost a write of its own, so it waits for this much, or for a ping.
 const ACK_FRAMES: u32 = 32;
 const ACK_BYTES: usize = 16 << 10;
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
 /// What a native player has beyond a classic one.
 #[derive(Default)]
@@ -36,6 +37,7 @@ pub(crate) struct Session {
     received: u32,
     acknowledged: u32,
     unacknowledged_bytes: usize,
+    acknowledged_at: Duration,
 
     /// When its game last showed that it runs.
     pub(super) active_at: Duration,
@@ -243,9 +245,19 @@ impl Relay<'_> {
         }
     }
 
+    /// Pings wait behind a large frame on a slow link, and its sender must not take that for a dead one.
+    pub(crate) fn on_partial_frame(&mut self, player: PlayerId) {
+        let session = &mut self.players[player].session;
+        session.note_activity(self.now);
+        if self.now - session.acknowledged_at >= PROGRESS_INTERVAL {
+            self.send_ack(player);
+        }
+    }
+
     pub(super) fn send_ack(&mut self, player: PlayerId) {
         let session = &mut self.players[player].session;
         (session.acknowledged, session.unacknowledged_bytes) = (session.received, 0);
+        session.acknowledged_at = self.now;
         let ack = native::ack(session.received);
         if let Some(connection) = self.players[player].connection {
             self.send(connection, Delivery::Once, &ack);

@@ -90,9 +90,12 @@ impl Relay<'_> {
         handle: Handle<Connection>,
         bytes: &mut [u8],
     ) -> Result<usize, Refusal> {
-        let Connection { protocol, ref partial, .. } = self.connections[handle];
+        let Connection { protocol, player, ref partial, .. } = self.connections[handle];
         let missing = self.frame_len(handle, bytes)?.map(|len| len - partial.len());
         let Some(end) = missing.and_then(|missing| bytes.get_mut(..missing)) else {
+            if let Some(player) = player.filter(|_| protocol == Protocol::Native) {
+                self.on_partial_frame(player);
+            }
             return self.keep_partial(handle, bytes);
         };
         self.complete_partial(handle, end, |relay, frame| match protocol {

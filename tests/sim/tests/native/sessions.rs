@@ -46,6 +46,17 @@ fn a_resume_says_when_the_state_that_was_missed_is_complete() {
 }
 
 #[test]
+fn a_slow_upload_hears_from_the_relay_each_second() {
+    let net = &mut network();
+    let [mut player] = Player::room(net, json!({}));
+    for piece in event(&[0; 1000]).chunks(100).take(10) {
+        net.wait(SECOND / 2);
+        net.send(player.link, piece);
+    }
+    assert_eq!(player.hear(net), vec![Heard::Ack(1); 5]);
+}
+
+#[test]
 fn a_seat_is_held_for_thirty_seconds_and_bye_gives_it_up_at_once() {
     let net = &mut network();
     let [mut ann, mut bob, mut cy] = Player::room(net, json!({}));
