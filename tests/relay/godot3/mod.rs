@@ -196,6 +196,15 @@ fn a_full_relay_is_named_as_the_cause() {
 
 #[test]
 #[ignore = "needs Godot 3; scripts/test runs it"]
+fn the_native_port_is_not_taken_for_a_full_relay() {
+    let (mut relay, mut ann) = (Relay::start(&[]), Godot::start());
+    ann.set("timeout_s", 20.0);
+    ann.join(relay.native().port(), "Ann");
+    ann.expect("failed not_classic: ");
+}
+
+#[test]
+#[ignore = "needs Godot 3; scripts/test runs it"]
 fn another_kind_of_server_is_not_classic() {
     let (server, mut ann) = (Listener::new(), Godot::start());
     let bad_join = [frame(2, &[OWN_ID, b"\0"]), frame(4, &[&[0xff; 36]])].concat();

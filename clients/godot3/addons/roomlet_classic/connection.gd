@@ -8,6 +8,8 @@ const Names := preload("names.gd")
 const Wire := preload("wire.gd")
 
 const MAX_UPDATE_BYTES := Wire.MAX_BODY_BYTES - Wire.ID_BYTES
+# A full relay closes at once. Its native port waits 10 s for a hello, and then closes.
+const PROMPT_MS := 8000
 
 var id := ""
 var is_ready := false
@@ -108,6 +110,8 @@ func _why_closed() -> Failure:
 		return Failure.new("closed", "The connection to the relay was closed.")
 	if _link.has_partial_frame():
 		return _not_classic()
+	if OS.get_ticks_msec() - _started_ms > PROMPT_MS:
+		return Failure.new("not_classic", "The server never gave an id. The usual port is 6753.")
 	return Failure.new("full", "The relay is full: it closed the connection before giving an id.")
 
 
