@@ -27,6 +27,7 @@ pub(crate) const PAGES: &[Page] = &[
     script!("/panel.js"),
     script!("/rules.js"),
     // The JavaScript client, without the files that a browser never loads.
+    script!("/roomlet/checks.js"),
     script!("/roomlet/client.js"),
     script!("/roomlet/clock.js"),
     script!("/roomlet/emitter.js"),

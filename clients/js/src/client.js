@@ -1,3 +1,4 @@
+import { only } from "./checks.js";
 import { Emitter, emit } from "./emitter.js";
 import { RoomletError, errorFrom } from "./error.js";
 import { Mirror } from "./mirror.js";
@@ -26,9 +27,13 @@ import { CONTROL, encode } from "./wire.js";
  */
 export async function connect(address, options) {
   const url = socketUrl(address);
+  only(options, "game version name properties device storage timeoutMs");
   const dial = await loadDial();
   return new Promise((resolve, reject) => new Client(dial, url, { ...options }, resolve, reject));
 }
+
+const OPEN_OPTIONS = "maxPlayers locked joinAfterStart hostMigration hostGraceMs properties";
+const ROOM_OPTIONS = `${OPEN_OPTIONS} private password`;
 
 /** Text that looks the same must compare the same. @param {any} text */
 const normal = (text, form = "NFC") => (typeof text === "string" ? text.normalize(form) : text);
@@ -60,7 +65,7 @@ export class Client extends Emitter {
    * @param {(client: Client) => void} resolve @param {(error: RoomletError) => void} reject
    */
   constructor(dial, url, options, resolve, reject) {
-    super();
+    super("reconnecting reconnected close");
     const { game, version, name, properties, device = deviceId(), timeoutMs = 10_000 } = options;
     this.#name = String(name ?? "").trim();
     this.#slot = claimSlot(JSON.stringify([url, game, version]), options.storage);
@@ -133,29 +138,30 @@ export class Client extends Emitter {
   }
 
   /** @param {{ name?: string, properties?: Properties }} changes */
-  async update({ name, properties }) {
+  async update(changes) {
+    const { name, properties } = only(changes, "name properties");
     await this.#request("update_player", { name, properties });
     this.#name = name?.trim() ?? this.#name;
   }
 
   /** @param {RoomOptions} [options] */
-  create(options) {
-    return this.#enter("create", options);
+  async create(options) {
+    return this.#enter("create", only(options, ROOM_OPTIONS));
   }
 
   /** @param {string} code @param {{ password?: string }} [options] */
-  join(code, options) {
-    return this.#enter("join", { ...options, code: normal(code, "NFKC") });
+  async join(code, options) {
+    return this.#enter("join", { ...only(options, "password"), code: normal(code, "NFKC") });
   }
 
   /** @param {string} name @param {RoomOptions} [options] */
-  joinOrCreate(name, options) {
-    return this.#enter("join_or_create", { ...options, name: normal(name) });
+  async joinOrCreate(name, options) {
+    return this.#enter("join_or_create", { ...only(options, ROOM_OPTIONS), name: normal(name) });
   }
 
-  /** @param {RoomOptions} [options] */
-  quickMatch(options) {
-    return this.#enter("quick_match", options);
+  /** @param {Omit<RoomOptions, "private" | "password">} [options] */
+  async quickMatch(options) {
+    return this.#enter("quick_match", only(options, OPEN_OPTIONS));
   }
 
   /**
@@ -163,8 +169,8 @@ export class Client extends Emitter {
    * @param {{ properties?: Properties, after?: number | null, limit?: number }} [options]
    * @returns {Promise<{ rooms: Listing[], next: number | null }>}
    */
-  list(options) {
-    return this.#request("list", options);
+  async list(options) {
+    return this.#request("list", only(options, "properties after limit"));
   }
 
   /** Gives up the seat and disconnects. */

@@ -3,12 +3,22 @@ const listeners = new WeakMap();
 
 /** @template {Record<string, unknown[]>} Events */
 export class Emitter {
+  #names;
+
+  /** @param {string} names Those of its events, with spaces between. */
+  constructor(names) {
+    this.#names = names.split(" ");
+  }
+
   /**
    * Adds a listener, and returns a function that removes it.
    * @template {keyof Events} Name
    * @param {Name} name @param {(...args: Events[Name]) => void} listener
    */
   on(name, listener) {
+    if (!this.#names.includes(String(name)) || typeof listener !== "function") {
+      throw new TypeError(`on() needs one of ${this.#names.join(", ")}, and a function.`);
+    }
     const byName = listeners.get(this) ?? new Map();
     listeners.set(this, byName.set(name, new Set(byName.get(name)).add(listener)));
     return () => this.off(name, listener);
@@ -32,10 +42,16 @@ export function emit(target, name, ...args) {
   const called = [...(current() ?? [])];
   for (const listener of called) {
     try {
-      if (current()?.has(listener)) listener(...args);
+      const result = current()?.has(listener) && listener(...args);
+      if (result instanceof Promise) result.catch(report);
     } catch (error) {
-      (globalThis.reportError ?? console.error)(error);
+      report(error);
     }
   }
   return called.length > 0;
+}
+
+/** @param {unknown} error */
+function report(error) {
+  (globalThis.reportError ?? console.error)(error);
 }

@@ -5,6 +5,8 @@ export { Smoother } from "./smoother.js";
 /** @typedef {import("./client.js").Client} Client */
 /** @typedef {import("./client.js").ConnectOptions} ConnectOptions */
 /** @typedef {import("./room.js").Room} Room */
+/** @typedef {import("./types.js").Audience} Audience */
+/** @typedef {import("./types.js").Limits} Limits */
 /** @typedef {import("./types.js").Listing} Listing */
 /** @typedef {import("./types.js").Player} Player */
 /** @typedef {import("./types.js").RoomOptions} RoomOptions */

@@ -4,6 +4,8 @@ import { RoomletError } from "./error.js";
 const QUEUE_BYTES = 4 << 20;
 /** The most in flight. The rest waits here, where newer State can still replace older. */
 export const WINDOW_BYTES = 256 << 10;
+/** State goes stale, so it waits sooner: at twice what the relay leaves unacknowledged. */
+const STATE_WINDOW_BYTES = 32 << 10;
 
 /** Keeps counted frames until the relay acknowledges them. */
 export class Outbox {
@@ -29,9 +31,10 @@ export class Outbox {
   }
 
   /** @param {import("./socket.js").Socket} socket */
-  flush(socket, windowBytes = WINDOW_BYTES) {
+  flush(socket, everything = false) {
     for (const [key, frame] of this.#waiting) {
-      if (this.#sentBytes >= windowBytes) return;
+      const windowBytes = key === frame ? WINDOW_BYTES : STATE_WINDOW_BYTES;
+      if (this.#sentBytes >= windowBytes && !everything) return;
       this.#waiting.delete(key);
       this.sent.push(frame);
       this.#sentBytes += frame.length;

@@ -1,3 +1,4 @@
+import { only, whole } from "./checks.js";
 import { Emitter } from "./emitter.js";
 import { RoomletError } from "./error.js";
 import { DELETE, EVENT, HEADER_BYTES, HOST, STATE, UNRELIABLE, encode, stateId } from "./wire.js";
@@ -41,8 +42,13 @@ export class Room extends Emitter {
 
   /** @param {import("./mirror.js").Mirror} mirror */
   constructor(mirror) {
-    super();
+    super("event state roomState join player away back leave host room start finish left error");
     this.#mirror = mirror;
+  }
+
+  /** Whether you are in it and not leaving, and so can send. */
+  get active() {
+    return this.#mirror.live && !this.#mirror.leaving;
   }
 
   get isHost() {
@@ -53,7 +59,10 @@ export class Room extends Emitter {
    * Sends an event: by default reliably, to the others, on channel 0.
    * @param {Bytes} bytes @param {{ to?: Audience, channel?: number, reliable?: boolean }} [options]
    */
-  send(bytes, { to = "others", channel = 0, reliable = true } = {}) {
+  send(bytes, options) {
+    // A `to` that is there but undefined is a slip, and must not go to everyone.
+    const given = { to: "others", ...only(options, "to channel reliable") };
+    const { to, channel = 0, reliable = true } = given;
     const header = { ...audience(to), channel: whole("channel", channel, 0, 0xffff) };
     this.#inside().session.send(encode(reliable ? EVENT : UNRELIABLE, header, bytes));
   }
@@ -83,7 +92,10 @@ export class Room extends Emitter {
    * @param {number} [id] Another player, if you are the host.
    */
   async updatePlayer(changes, id) {
-    await this.#inside().request("update_player", { ...changes, player: id });
+    await this.#inside().request("update_player", {
+      ...only(changes, "name team ready properties"),
+      player: id,
+    });
   }
 
   /**
@@ -91,7 +103,10 @@ export class Room extends Emitter {
    * @param {Omit<RoomOptions, "maxPlayers" | "hostMigration" | "hostGraceMs">} changes
    */
   async update(changes) {
-    await this.#inside().request("update_room", changes);
+    await this.#inside().request(
+      "update_room",
+      only(changes, "private password locked joinAfterStart properties"),
+    );
   }
 
   /** Host only. Everyone must be ready. */
@@ -109,7 +124,7 @@ export class Room extends Emitter {
    * @param {number} id @param {{ reason?: string, bar?: boolean, barAddress?: boolean }} [options]
    */
   async kick(id, options) {
-    await this.#inside().request("kick", { ...options, player: id });
+    await this.#inside().request("kick", { ...only(options, "reason bar barAddress"), player: id });
   }
 
   /** Host only. @param {number} id */
@@ -128,7 +143,7 @@ export class Room extends Emitter {
   }
 
   #inside() {
-    if (this.#mirror.live && !this.#mirror.leaving) return this.#mirror;
+    if (this.active) return this.#mirror;
     throw new RoomletError("not_in_room", "You are no longer in this room.");
   }
 
@@ -159,11 +174,4 @@ function audience(to) {
   if (to?.team !== undefined) return { mode: 4, peer: whole("to", to.team, 0, 255) };
   const message = '"to" must be "others", "all", "host", an id, { except } or { team }.';
   throw new RoomletError("bad_field", message, "to");
-}
-
-/** @param {string} field @param {any} value @param {number} min @param {number} max */
-function whole(field, value, min, max) {
-  if (Number.isInteger(value) && value >= min && value <= max) return Number(value);
-  const message = `"${field}" needs a whole number from ${min} to ${max}.`;
-  throw new RoomletError("bad_field", message, field);
 }

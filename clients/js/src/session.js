@@ -124,7 +124,7 @@ export class Session {
   /** Gives up the seat, after all that was sent. */
   quit() {
     if (this.#online && this.#socket) {
-      this.#outbox.flush(this.#socket, Infinity);
+      this.#outbox.flush(this.#socket, true);
       this.#socket.send(wire.encode(wire.SESSION, {}, BYE));
     }
     this.hangUp();

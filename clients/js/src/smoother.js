@@ -25,6 +25,7 @@ export class Smoother {
   push(timeMs, position) {
     const points = this.#points;
     const values = Array.from(position);
+    if (!values.length) throw new TypeError("A position is an array of numbers, such as [x, y].");
     const last = points.at(-1);
     if (![timeMs, ...values].every(Number.isFinite) || (last && timeMs < last.time)) return;
     // After a rest the move began just now, not when the last position was sent.

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { Outbox } from "../src/outbox.js";
 import { next, record, refusal, seeded, settle, text, until, world } from "./support/world.js";
 
 test("an event reaches its audience and nobody else", async (t) => {
@@ -119,7 +120,9 @@ test("refused State is an error, and the writer's copy is put right", async (t) 
 test("a write that follows a refused one stands", async (t) => {
   const [room] = await (await world(t)).seat([{}]);
   const errors = record(room, "error");
-  for (const key of [1, 2, 3]) room.setState(key, new Uint8Array(50_000));
+  for (const key of [1, 2]) room.setState(key, new Uint8Array(50_000));
+  await settle(room);
+  room.setState(3, new Uint8Array(50_000));
   room.setState(3, "small");
   await settle(room);
   assert.equal(errors.length, 1);
@@ -186,4 +189,51 @@ test("a removed listener is not called again", async (t) => {
   room.send("2", { to: "all" });
   await settle(room);
   assert.deepEqual(calls, ["first"]);
+});
+
+test("a slip in the options is an error, never a message to the wrong players", async (t) => {
+  const { seat, player } = await world(t);
+  const [room] = await seat([{}]);
+  for (const options of [3, "host", { to: undefined }, { target: 3 }]) {
+    assert.throws(() => room.send("secret", options), refusal("bad_field"));
+  }
+  assert.throws(() => room.on("message", () => {}), /one of event, state/);
+  const me = await player();
+  for (const slip of [
+    () => me.create({ isPrivate: true }),
+    () => me.quickMatch({ password: "x" }),
+    () => me.join(room.code, "password"),
+    () => me.update({ ready: true }),
+    () => room.update({ maxPlayers: 2 }),
+  ]) {
+    await assert.rejects(slip, refusal("bad_field"));
+  }
+  assert.equal(room.active, true);
+  const leaving = room.leave();
+  assert.equal(room.active, false);
+  await leaving;
+});
+
+test("an async listener that throws is reported like any other", async (t) => {
+  const [room] = await (await world(t)).seat([{}]);
+  const reported = t.mock.method(
+    globalThis.reportError ? globalThis : console,
+    globalThis.reportError ? "reportError" : "error",
+    () => {},
+  );
+  room.on("event", async () => assert.fail("from a listener"));
+  room.send("", { to: "all" });
+  await until(() => reported.mock.callCount());
+});
+
+test("State waits to be replaced long before the link's window is full", () => {
+  const [outbox, sent] = [new Outbox(), []];
+  const socket = { send: (frame) => sent.push(frame[0]) };
+  for (let n = 0; n < 200; n++) {
+    outbox.add(new Uint8Array(1024).fill(n), "key");
+    outbox.flush(socket);
+  }
+  outbox.acknowledge(sent.length);
+  outbox.flush(socket);
+  assert.deepEqual(sent, [...Array(32).keys(), 199]);
 });
