@@ -18,8 +18,11 @@ export function runLobby(me, enter) {
     try {
       enter(await me.join(code, { password: $("password").value }));
     } catch (error) {
-      if (error instanceof RoomletError && error.code === "wrong_password") $("password").focus();
-      throw error;
+      if (!(error instanceof RoomletError && error.code === "wrong_password")) throw error;
+      $("password").focus();
+      throw $("password").value
+        ? error
+        : new RoomletError(error.code, "This room needs a password.");
     }
   }
 
@@ -33,6 +36,7 @@ export function runLobby(me, enter) {
   const followLink = handler(async () => {
     const code = location.hash.slice(1);
     if (!code || code === me.room?.code) return;
+    if (me.room && !confirm(`Leave this room for ${code}?`)) return;
     await me.room?.leave();
     await join(code);
   });

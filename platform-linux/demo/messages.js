@@ -9,6 +9,7 @@ import { confine } from "./arena.js";
  * @property {number} round
  * @property {number} it
  * @property {number} huntAt Until then, "it" is frozen.
+ * @property {number} [awayAt] When "it" dropped, if it is away.
  * @property {number} scoreAt When the next points are due.
  * @property {number} endsAt The end of the round.
  * @property {Record<number, number>} scores

@@ -9,6 +9,7 @@ import { MATCH, POSITION, readMatch, readPosition } from "./messages.js";
 
 export const ROUNDS = 3;
 export const ROUND_MS = 30_000;
+const AWAY_MS = 4000;
 const HEAD_START_MS = 3000;
 const FREEZE_MS = 1500; // Or the new "it" would tag straight back.
 
@@ -33,7 +34,11 @@ function newRound(room, now, round, scores) {
 /** @type {(room: Room, now: number, match: Match) => Match} */
 function play(room, now, match) {
   const it = room.players.get(match.it);
-  if (!it) return { ...match, it: leader(room, match.scores), huntAt: now + FREEZE_MS };
+  // A short drop, such as a reload, is no escape. A long one must not stall the round.
+  if (!it || (it.away && match.awayAt && now > match.awayAt + AWAY_MS)) {
+    return { ...match, it: leader(room, match.scores), huntAt: now + FREEZE_MS, awayAt: 0 };
+  }
+  if (it.away !== Boolean(match.awayAt)) return { ...match, awayAt: it.away ? now : 0 };
   const runners = [...room.players.values()].filter((player) => player !== it && !player.away);
 
   const hunter = now >= match.huntAt && !it.away && readPosition(it.state.get(POSITION));
@@ -52,5 +57,6 @@ function play(room, now, match) {
 
 /** @type {(room: Room, scores: Match["scores"]) => number} */
 function leader(room, scores) {
-  return [...room.players.keys()].sort((a, b) => (scores[b] ?? 0) - (scores[a] ?? 0))[0];
+  const present = [...room.players.values()].filter((player) => !player.away).map(({ id }) => id);
+  return present.sort((a, b) => (scores[b] ?? 0) - (scores[a] ?? 0))[0];
 }

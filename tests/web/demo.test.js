@@ -89,6 +89,18 @@ scenario("two players see each other move, and one tags the other", async ({ pai
   await until("Ada scores", () => scoreOf(bob, "Ada"));
 });
 
+scenario(
+  'an "it" who closes the tab is replaced while the seat is still held',
+  async ({ pair }) => {
+    const [ada, bob] = await pair();
+    await start(ada, bob);
+    await shows(bob, "#status", "Ada is it.");
+    await ada.close();
+    await shows(bob, "#status", "You are it!");
+    await hasBadge(bob, "Ada", "away");
+  },
+);
+
 scenario("markup in names and chat stays text", async ({ pair }) => {
   const [ada, bob] = await pair();
   const [name, line] = ["<u>Bob</u> 🦊", '<img src="x" onerror="alert(1)"> &amp;'];
@@ -232,6 +244,8 @@ scenario("the list offers public rooms, and each refusal shows its sentence", as
   await bob.click("#join button");
   await shows(bob, "#toast", await sentence("nope"));
 
+  await bob.locator("#rooms li", { hasText: code }).getByRole("button").click();
+  await shows(bob, "#toast", "This room needs a password.");
   await bob.fill("#password", "wrong");
   await bob.locator("#rooms li", { hasText: code }).getByRole("button").click();
   await shows(bob, "#toast", await sentence(code));
