@@ -173,3 +173,14 @@ fn a_burst_larger_than_the_pool_costs_no_player_who_reads() {
         assert_eq!(heard.iter().filter(|heard| matches!(heard, Heard::Update(..))).count(), 2000);
     }
 }
+
+#[test]
+fn a_burst_larger_than_the_backlog_limit_costs_no_player_who_reads() {
+    let (mut memory, mut limits) = (Memory::new(), Limits::default());
+    limits.backlog_bytes = 16 << 10;
+    let mut network = Network::new(&mut memory, limits);
+    let (ann, ann_link) = Game::join(&mut network, b"Ann");
+    let (mut bob, bob_link) = Game::join(&mut network, b"Bob");
+    network.send(ann_link, &ann.update(&[0; 52]).repeat(500));
+    assert_eq!(bob.hear(&network.take(bob_link)).len(), 500);
+}

@@ -221,3 +221,17 @@ fn a_dry_pool_costs_histories_first_and_then_only_those_who_do_not_read() {
     assert!((3..8).contains(&cut_off), "{cut_off}");
     net.assert_winds_down();
 }
+
+#[test]
+fn a_slow_host_that_wrote_a_key_still_learns_what_its_heir_writes() {
+    let net = &mut network();
+    let [mut first, mut slow] = Player::room(net, json!({}));
+    let hand_over = |to: u32| request(&json!({"type": "hand_over", "player": to}));
+    net.set_window(slow.link, 0);
+    first.send(net, &[frame(STATE, 1, 1, 0, b"first"), hand_over(3)].concat());
+    slow.send(net, &[frame(STATE, 1, 1, 0, b"slow"), hand_over(2)].concat());
+    first.send(net, &frame(STATE, 1, 1, 0, b"last"));
+    net.set_window(slow.link, usize::MAX);
+    slow.hear(net);
+    assert_eq!(slow.view().state[&(1, 1)], b"last");
+}
