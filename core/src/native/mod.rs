@@ -53,7 +53,7 @@ impl Relay<'_> {
         }
         match header.kind {
             Kind::Ack => return self.on_ack(sender, header.peer),
-            Kind::Ping => self.on_ping(connection, sender, header),
+            Kind::Ping => self.on_ping(sender, header),
             // Refused in silence, since it may be dropped anyway.
             Kind::Unreliable if !self.has_room_for_unreliable() => {}
             Kind::Unreliable => _ = self.on_event(sender, header, Delivery::Droppable, frame),

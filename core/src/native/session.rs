@@ -214,12 +214,7 @@ impl Relay<'_> {
         Ok(())
     }
 
-    pub(super) fn on_ping(
-        &mut self,
-        connection: Handle<Connection>,
-        player: PlayerId,
-        ping: Header,
-    ) {
+    pub(super) fn on_ping(&mut self, player: PlayerId, ping: Header) {
         let session = &mut self.players[player].session;
         // The game ran until it said that it paused.
         session.note_activity(self.now);
@@ -227,11 +222,7 @@ impl Relay<'_> {
         if session.acknowledged != session.received {
             self.send_ack(player);
         }
-        self.send(
-            connection,
-            Delivery::Once,
-            &native::pong(ping.peer, self.now.as_micros() as u64),
-        );
+        self.tell_once(player, &native::pong(ping.peer, self.now.as_micros() as u64));
     }
 
     pub(super) fn count_received(&mut self, player: PlayerId, bytes: usize) {
@@ -259,8 +250,6 @@ impl Relay<'_> {
         (session.acknowledged, session.unacknowledged_bytes) = (session.received, 0);
         session.acknowledged_at = self.now;
         let ack = native::ack(session.received);
-        if let Some(connection) = self.players[player].connection {
-            self.send(connection, Delivery::Once, &ack);
-        }
+        self.tell_once(player, &ack);
     }
 }

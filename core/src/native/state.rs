@@ -118,9 +118,7 @@ impl Relay<'_> {
             self.send_cells(player, self.players[self.seats.at(position)].session.state.cells);
         }
         // Not counted, since a resume would repeat it ahead of the State that it vouches for.
-        if let Some(connection) = self.players[player].connection {
-            self.send(connection, Delivery::Once, &Notice::Synced.frame());
-        }
+        self.tell_once(player, &Notice::Synced.frame());
     }
 
     fn send_cells(&mut self, player: PlayerId, cells: Cells) {

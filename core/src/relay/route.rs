@@ -71,6 +71,13 @@ impl Relay<'_> {
         });
     }
 
+    /// Sends a frame to a player if it is connected. A resume does not repeat it.
+    pub(crate) fn tell_once(&mut self, player: PlayerId, frame: &[u8]) {
+        if let Some(connection) = self.players[player].connection {
+            self.send(connection, Delivery::Once, frame);
+        }
+    }
+
     /// Sends a frame that belongs to one connection.
     pub(crate) fn send(
         &mut self,
