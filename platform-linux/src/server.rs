@@ -1,4 +1,4 @@
-//! The event loop. Each round waits, accepts, reads, and then writes once to each connection.
+//! The event loop. Each round waits, reads, accepts, and then writes once to each connection.
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
