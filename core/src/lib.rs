@@ -41,7 +41,7 @@ pub use delivery::Action;
 pub use gate::Access;
 pub use limits::Limits;
 pub use memory::BLOCK_BYTES;
-pub use relay::{Relay, Stats, Storage};
+pub use relay::{Relay, RestoreError, Stats, Storage};
 pub use wire::datagram::MAX_DATAGRAM_BYTES;
 pub use wire::http::Page;
 pub use wire::ticket::{Ticket, TicketKey};

@@ -21,6 +21,10 @@ impl Code {
         }))
     }
 
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+
     pub fn is_well_formed(&self) -> bool {
         self.0.iter().all(|letter| ALPHABET.contains(letter))
     }

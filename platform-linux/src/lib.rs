@@ -13,7 +13,9 @@
 #![deny(missing_docs)]
 
 mod batch;
+mod checkpoint_file;
 mod error;
+mod held;
 mod keys;
 mod listener;
 mod logger;
@@ -36,6 +38,8 @@ mod webtransport;
 mod workers;
 
 pub use error::Error;
+#[doc(hidden)]
+pub use held::take_held_listener;
 pub use logger::log_to_stderr;
 pub use options::Options;
 #[doc(hidden)]

@@ -11,7 +11,7 @@ use rustix::net::{self, AddressFamily, SocketFlags, SocketType, sockopt};
 
 use crate::socket::{self, Keepalive};
 use crate::udp::UdpPort;
-use crate::{Error, Options};
+use crate::{Error, Options, take_held_listener};
 
 const FLAGS: SocketFlags = SocketFlags::NONBLOCK.union(SocketFlags::CLOEXEC);
 /// The length of the accept queue. The kernel lowers it to `net.core.somaxconn`.
@@ -98,10 +98,14 @@ pub(crate) fn open_socket(address: SocketAddr, kind: SocketType) -> Result<Owned
 
 fn listen(address: SocketAddr, keepalive: &Keepalive) -> Result<OwnedFd> {
     let fd = open_socket(address, SocketType::STREAM)?;
+    let held = take_held_listener(address).map(OwnedFd::from);
+    let (is_bound, fd) = (held.is_some(), held.unwrap_or(fd));
     sockopt::set_socket_reuseaddr(&fd, true)?;
     // Accepted sockets inherit the listener's options, which saves seven system calls on each.
     socket::tune(fd.as_fd(), keepalive)?;
-    net::bind(&fd, &address)?;
+    if !is_bound {
+        net::bind(&fd, &address)?;
+    }
     net::listen(&fd, QUEUE_LENGTH)?;
     Ok(fd)
 }

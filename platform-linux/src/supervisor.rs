@@ -1,13 +1,19 @@
-//! Tells systemd that the relay is ready, alive or stopping, as sd_notify(3) describes.
+//! Tells systemd that the relay is ready, alive or stopping, and gives it sockets to hold, as
+//! sd_notify(3) describes.
 
 use std::env;
-use std::os::fd::OwnedFd;
+use std::io::IoSlice;
+use std::mem::MaybeUninit;
+use std::os::fd::{BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
 
-use rustix::net::{self, AddressFamily, SendFlags, SocketAddrUnix, SocketFlags, SocketType};
+use rustix::net::{
+    self, AddressFamily, SendAncillaryBuffer, SendAncillaryMessage, SendFlags, SocketAddrUnix,
+    SocketFlags, SocketType,
+};
 
-use crate::Error;
+use crate::{Error, held};
 
 /// The link to the service manager. It does nothing if no service manager started the relay.
 ///
@@ -42,14 +48,24 @@ impl Supervisor {
     }
 
     pub fn notify(&self, state: &str) {
+        self.send(&[IoSlice::new(state.as_bytes())], &mut SendAncillaryBuffer::default());
+    }
+
+    /// Puts a listening socket in the unit's store of descriptors, unless it is there already.
+    pub(crate) fn hold(&self, listener: BorrowedFd) {
+        let (fds, mut space) =
+            ([listener], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))]);
+        let mut control = SendAncillaryBuffer::new(&mut space);
+        control.push(SendAncillaryMessage::ScmRights(&fds));
+        let state = ["FDSTORE=1\nFDNAME=", held::NAME].map(|part| IoSlice::new(part.as_bytes()));
+        self.send(&state, &mut control);
+    }
+
+    fn send(&self, state: &[IoSlice], control: &mut SendAncillaryBuffer) {
         if let Some((fd, address)) = &self.socket {
             // A manager that does not listen is no reason to stop the game.
-            let _ = net::sendto(
-                fd,
-                state.as_bytes(),
-                SendFlags::DONTWAIT | SendFlags::NOSIGNAL,
-                address,
-            );
+            let flags = SendFlags::DONTWAIT | SendFlags::NOSIGNAL;
+            let _ = net::sendmsg_addr(fd, address, state, control, flags);
         }
     }
 

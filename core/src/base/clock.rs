@@ -77,7 +77,12 @@ impl<'a> Clock<'a> {
     }
 
     pub fn is_set(&self, timer: Timer, owner: impl Id) -> bool {
-        self.timers.is_set(owner.handle().slot(), timer as usize)
+        self.timers.deadline_ms(owner.handle().slot(), timer as usize).is_some()
+    }
+
+    pub fn time_left(&self, timer: Timer, owner: impl Id) -> Option<Duration> {
+        let deadline_ms = self.timers.deadline_ms(owner.handle().slot(), timer as usize)?;
+        Some(Duration::from_millis(deadline_ms).saturating_sub(self.now))
     }
 
     /// The earliest timer that is due, and its owner's slot. It is then no longer set.

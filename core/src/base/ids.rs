@@ -2,6 +2,7 @@
 //! without being able to touch it.
 
 use crate::containers::table::{Handle, Id};
+use crate::wire::checkpoint::{Field, Reader, Unreadable, Writer};
 
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {
@@ -35,6 +36,17 @@ macro_rules! id_for_rules {
             /// array by. Low ones are used first, and used again.
             pub fn slot(self) -> usize {
                 self.0.slot()
+            }
+        }
+
+        /// An id names the same one after a restart.
+        impl Field for $name {
+            fn write(&self, data: &mut Writer) {
+                data.write(&self.0.to_bits());
+            }
+
+            fn read(data: &mut Reader) -> Result<Self, Unreadable> {
+                Ok(Self(Handle::from_bits(data.read()?)))
             }
         }
     };

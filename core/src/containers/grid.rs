@@ -39,6 +39,11 @@ impl Cell {
         Self::from_bits(bits)
     }
 
+    /// The cell in this column and row, or `None` outside the grid.
+    pub fn at(axes: [i32; 2]) -> Option<Self> {
+        Self::of(axes.map(|along| along as f32), 1, None)
+    }
+
     pub fn from_bits(bits: u32) -> Option<Self> {
         NonZeroU32::new(bits).map(Self)
     }
@@ -47,7 +52,7 @@ impl Cell {
         self.0.get()
     }
 
-    fn axes(self) -> [i32; 2] {
+    pub fn axes(self) -> [i32; 2] {
         [self.to_bits() % ROW, self.to_bits() / ROW].map(|biased| biased as i32 - BIAS)
     }
 }

@@ -16,6 +16,9 @@ pub(crate) struct Handle {
 }
 
 impl Handle {
+    /// No table has this slot.
+    pub const NONE: Self = Self { slot: u32::MAX, generation: 0 };
+
     pub fn slot(self) -> usize {
         self.slot as usize
     }
@@ -86,7 +89,7 @@ impl<'a, I: Id, T> Table<'a, I, T> {
     }
 
     pub fn insert(&mut self, record: T) -> Option<I> {
-        let number = self.free_list.or_else(|| self.grow())?;
+        let number = self.free_list.or_else(|| self.add_slot(0))?;
         let slot = &mut self.slots[number as usize];
         self.free_list = slot.next_free;
         self.len += 1;
@@ -132,10 +135,15 @@ impl<'a, I: Id, T> Table<'a, I, T> {
         })
     }
 
-    fn grow(&mut self) -> Option<u32> {
-        let slot = Slot { generation: 0, next_free: None, record: None };
-        self.slots.push(slot).ok()?;
-        Some(self.slots.len() as u32 - 1)
+    pub fn generation_at(&self, slot: usize) -> u32 {
+        self.slots[slot].generation
+    }
+
+    /// Adds a free slot, which the next record will take. Returns its number.
+    pub fn add_slot(&mut self, generation: u32) -> Option<u32> {
+        self.slots.push(Slot { generation, next_free: self.free_list, record: None }).ok()?;
+        self.free_list = Some(self.slots.len() as u32 - 1);
+        self.free_list
     }
 }
 

@@ -54,8 +54,9 @@ impl<'a, const KINDS: usize> Wheel<'a, KINDS> {
         }
     }
 
-    pub fn is_set(&self, owner: usize, kind: usize) -> bool {
-        self.nodes.get(owner).is_some_and(|row| row[kind].bucket.is_some())
+    pub fn deadline_ms(&self, owner: usize, kind: usize) -> Option<u64> {
+        let node = self.nodes.get(owner)?[kind];
+        node.bucket.map(|_| node.deadline_ms)
     }
 
     /// When to call [`Self::pop_expired`] next: no later than the first deadline.

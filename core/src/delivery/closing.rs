@@ -146,8 +146,9 @@ impl Output<'_> {
                     history.push_item(pool, item, max_bytes);
                 }
             } else {
-                outbox.share_counted(pool, |pool, message| {
-                    history.push_item(pool, Item::counted(message), max_bytes)
+                outbox.for_each_counted(pool, &mut |pool, item| {
+                    item.retain(pool);
+                    history.push_item(pool, item, max_bytes)
                 });
             }
             history.pack_unshared(pool);

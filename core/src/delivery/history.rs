@@ -3,6 +3,7 @@
 use super::items::{Item, ItemQueue, MAX_COPIES};
 use crate::memory::{Buffer, Pool, WordQueue};
 use crate::reason::Reason;
+use crate::wire::checkpoint::fields;
 
 /// A client acknowledges within 256 frames, so a frame that has so many after it will be kept for long.
 const RECENT_FRAMES: usize = 288;
@@ -24,6 +25,8 @@ pub(super) struct History {
     forgotten: u32,
     acknowledged: u32,
 }
+
+fields!(History: forgotten, acknowledged; except packed, packed_len, recent, recent_bytes);
 
 impl History {
     pub fn bytes(&self) -> usize {
@@ -53,6 +56,29 @@ impl History {
         while self.pack_oldest(pool) {}
         self.append(pool, item);
         self.shrink(pool, max_bytes);
+    }
+
+    /// Adds the next frame of a checkpoint, which is `None` if it found no space. One that is shared
+    /// stays so, since its other holders may be yet to come. Returns whether it is kept.
+    pub fn push_restored(&mut self, pool: &mut Pool, message: Option<Buffer>) -> bool {
+        let item = message.map(|message| match pool.references(message) {
+            1 => Item::packed(pool, message),
+            _ => Item::counted(message),
+        });
+        match item {
+            Some(item) => self.append(pool, item),
+            None => self.skip(pool),
+        }
+        self.packed_len > 0
+    }
+
+    /// Visits each frame, the oldest first.
+    pub fn for_each(&self, pool: &mut Pool, visit: &mut dyn FnMut(&mut Pool, Item)) {
+        self.packed.for_each(pool, visit);
+        let mut words = self.recent.cursor();
+        while let Some(message) = words.next(pool).and_then(Buffer::from_bits) {
+            visit(pool, Item::counted(message));
+        }
     }
 
     /// Counts a frame that could not be kept. Nothing before it is of use then.
@@ -119,8 +145,9 @@ impl History {
         self.recent.front(pool).and_then(Buffer::from_bits)
     }
 
+    /// Packs the older frames, and forgets the oldest until the rest fit.
     #[inline(never)]
-    fn shrink(&mut self, pool: &mut Pool, max_bytes: usize) {
+    pub fn shrink(&mut self, pool: &mut Pool, max_bytes: usize) {
         // When a large room falls behind, all its players hold the same frames. Packing those would
         // save nothing, and would take the time that the relay needs to catch up.
         while (self.recent.len() > RECENT_FRAMES || self.bytes() > max_bytes)

@@ -62,6 +62,16 @@ impl Item {
         }
     }
 
+    pub fn is_counted(&self) -> bool {
+        matches!(self, Self::Copy(_) | Self::Entry(Entry::Message(Reliability::Counted, _)))
+    }
+
+    pub fn retain(&self, pool: &mut Pool) {
+        if let Self::Entry(entry) = self {
+            pool.retain(entry.buffer());
+        }
+    }
+
     pub fn release(self, pool: &mut Pool) {
         if let Self::Entry(entry) = self {
             entry.release(pool);
@@ -152,6 +162,13 @@ impl ItemQueue {
         let item = Item::from_words(&mut || self.words.pop(pool))?;
         self.bytes -= item.bytes(pool);
         Some(item)
+    }
+
+    pub fn for_each(&self, pool: &mut Pool, visit: &mut dyn FnMut(&mut Pool, Item)) {
+        let mut words = self.words.cursor();
+        while let Some(item) = Item::from_words(&mut || words.next(pool)) {
+            visit(pool, item);
+        }
     }
 
     #[cfg(feature = "audit")]

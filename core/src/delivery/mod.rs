@@ -10,7 +10,9 @@
 //! | `gather`, `write` | Decides when an outbox is written, and hands its bytes to the platform. |
 //! | `path` | The datagrams beside a connection. |
 //! | `turns`, `flow`, `shedding` | The three rules for load: work, flow and memory. |
+//! | `checkpoint` | Carries each player's stream across a restart. |
 
+mod checkpoint;
 mod closing;
 mod connection;
 mod flow;

@@ -5,6 +5,7 @@ use core::time::Duration;
 use super::{Connection, Delivery, Output, Recipient};
 use crate::base::{ConnectionId, Gcra, PlayerId, Protocol, Rate, work};
 use crate::reason::Reason;
+use crate::wire::checkpoint::fields;
 
 /// A link that stalls delivers late, and then all at once.
 const BURST_SECONDS: u64 = 5;
@@ -22,6 +23,8 @@ pub(super) struct Rates {
     /// sends each their own view. This never falls, as a client learns only later that its room has shrunk.
     guests: u16,
 }
+
+fields!(Rates: guests; except bytes, messages, waited);
 
 impl Rates {
     /// What a client sent at its rate while it was not read comes all at once afterwards.

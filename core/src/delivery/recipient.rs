@@ -12,6 +12,7 @@ use super::{Connection, Delivery, Output, Reliability};
 use crate::base::{ConnectionId, PlayerId, Protocol};
 use crate::memory::Payer;
 use crate::reason::Reason;
+use crate::wire::checkpoint::fields;
 use crate::wire::native;
 
 /// An Ack can cost a write of its own, so it waits for this much input, or for a ping.
@@ -39,6 +40,9 @@ pub(crate) struct Recipient {
     unacknowledged_bytes: usize,
     acknowledged_at: Duration,
 }
+
+fields!(Recipient: received, allows_gaps, history; except connection, payer, is_operator, reader, cut_off,
+    rates, acknowledged, unacknowledged_bytes, acknowledged_at);
 
 /// A record for each slot of the player table. That of a free slot is blank.
 pub(super) struct Recipients<'a>(&'a mut VecView<Recipient>);
@@ -73,18 +77,16 @@ impl IndexMut<PlayerId> for Recipients<'_> {
 }
 
 impl Delivery<'_> {
-    /// Gives a new player its record, and its first connection.
-    pub fn add_recipient(
-        &mut self,
-        player: PlayerId,
-        id: ConnectionId,
-        payer: Payer,
-        is_operator: bool,
-    ) {
+    /// Gives a new player its record.
+    pub fn add_recipient(&mut self, player: PlayerId, payer: Payer, is_operator: bool) {
         let records = &mut self.recipients.0;
         records.extend((records.len()..=player.slot()).map(|_| Recipient::default()));
-        let rates = self.connections[id].rates;
-        self.recipients[player] = Recipient { payer, is_operator, rates, ..Recipient::default() };
+        self.recipients[player] = Recipient { payer, is_operator, ..Recipient::default() };
+    }
+
+    /// Gives a new player its first connection, whose rates it takes on.
+    pub fn attach_first(&mut self, player: PlayerId, id: ConnectionId) {
+        self.recipients[player].rates = self.connections[id].rates;
         self.attach(player, id);
     }
 

@@ -6,10 +6,12 @@
 //! | `addresses` | What one address may have and do. |
 //! | `bans` | Accounts, addresses and devices that may not connect. |
 //! | `stage` | Whether the relay is running or stopping. |
+//! | `checkpoint` | Carries the bans across a restart. |
 
 mod access;
 mod addresses;
 mod bans;
+mod checkpoint;
 mod stage;
 mod tickets;
 
@@ -44,7 +46,8 @@ pub(crate) struct Gate<'a> {
     pub stage: Stage,
     hash: KeyedHash,
     ticket_keys: Vec<TicketKey, 2>,
-    unix_seconds: u64,
+    /// The time since 1970, once the platform has given it.
+    pub wall_clock: Option<Duration>,
     /// Players with a ticket, by a keyed hash of their game and account.
     logins: Index<'a, u64, PlayerId>,
     usage: PerPayer<'a, Usage>,
@@ -65,7 +68,7 @@ impl<'a> Gate<'a> {
             stage: Stage::new(limits.empty_time),
             hash,
             ticket_keys: Vec::new(),
-            unix_seconds: u64::MAX,
+            wall_clock: None,
             logins: Index::new(&mut storage.logins),
             usage: PerPayer::new(&mut storage.usage, limits.address_buckets()),
             players_per_address: limits.players_per_address,

@@ -1,7 +1,5 @@
 //! Checks tickets, and remembers which player each account is logged in as.
 
-use core::time::Duration;
-
 use super::{Access, Gate};
 use crate::base::PlayerId;
 use crate::reason::{Reason, Refusal};
@@ -16,15 +14,11 @@ impl Gate<'_> {
         self.ticket_keys.iter().any(|key| key.id() == key_id)
     }
 
-    pub fn set_wall_clock(&mut self, since_1970: Duration) {
-        self.unix_seconds = since_1970.as_secs();
-    }
-
     pub fn check_ticket(&self, ticket: Option<TicketText>, game: &str) -> Result<Claims, Refusal> {
         let Access { tickets_optional, relay_name: relay, .. } = &self.access;
         let keys = &self.ticket_keys;
-        let verifier =
-            TicketVerifier { keys, relay: *relay, game, unix_seconds: self.unix_seconds };
+        let unix_seconds = self.wall_clock.map_or(u64::MAX, |date| date.as_secs());
+        let verifier = TicketVerifier { keys, relay: *relay, game, unix_seconds };
         match ticket {
             _ if keys.is_empty() => Ok(Claims::default()),
             Some(ticket) => verifier.check(ticket),

@@ -8,10 +8,12 @@
 //! | `web`, `admin` | HTTP requests, and the admin port's pages. |
 //! | `deferred` | The teleports and kicks that Rules have asked for. |
 //! | `departure` | What becomes of a player who has lost its connection, or is sent away. |
+//! | `checkpoint` | What a restart does to players and rooms. |
 //! | `players` | Adds, seats and removes players of either protocol, in every part at once. |
 //! | `closing` | Closes a connection, with its line in the log. |
 
 pub(crate) mod admin;
+pub(crate) mod checkpoint;
 pub(crate) mod classic;
 pub(crate) mod closing;
 pub(crate) mod deferred;

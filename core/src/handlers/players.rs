@@ -37,7 +37,8 @@ pub(super) fn add_player(
         return Err(Reason::Overloaded);
     }
     let player = rooms.add_player(protocol, peer, payer, is_operator).ok_or(Reason::ServerFull)?;
-    out.delivery.add_recipient(player, connection, payer, is_operator);
+    out.delivery.add_recipient(player, payer, is_operator);
+    out.delivery.attach_first(player, connection);
     gate.add_player(payer);
     if !is_operator {
         gate.stage.note_player_count(out.now(), rooms.player_count());

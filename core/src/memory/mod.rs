@@ -12,6 +12,7 @@
 
 #[cfg(feature = "audit")]
 mod audit;
+mod checkpoint;
 mod payer;
 mod pool;
 mod queue;
@@ -23,6 +24,7 @@ use heapless::Vec;
 use crate::reason::Reason;
 #[cfg(feature = "audit")]
 pub(crate) use audit::Audit;
+pub(crate) use checkpoint::SharedMessages;
 pub(crate) use payer::{Payer, PerPayer};
 pub use pool::BLOCK_BYTES;
 use pool::Block;

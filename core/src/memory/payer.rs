@@ -20,7 +20,7 @@ impl Payer {
     }
 
     /// A number of at most [`PAYER_BITS`] bits.
-    pub(super) fn to_bits(self) -> u32 {
+    pub fn to_bits(self) -> u32 {
         self.0.map_or(0, |bucket| bucket + 1)
     }
 

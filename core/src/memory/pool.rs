@@ -1,6 +1,7 @@
 //! The pool: small blocks on a free list, which store everything of variable size.
 
 use core::num::NonZeroU32;
+use core::ops::Range;
 
 use heapless::VecView;
 
@@ -13,6 +14,8 @@ pub(crate) const MAX_BLOCKS: usize = (1 << ID_BITS) - 1;
 pub(crate) const MIN_BLOCKS: usize = 256;
 pub(crate) const WORDS_PER_BLOCK: usize = PAYLOAD_BYTES / 4;
 pub(crate) const MAX_BUFFER_BYTES: usize = 1 << 24;
+/// Each reference takes a word of the pool, so their count never reaches this bit.
+const MARK: u32 = 1 << 31;
 
 /// The memory that one block of the pool takes.
 pub const BLOCK_BYTES: usize = size_of::<Block>();
@@ -86,6 +89,23 @@ impl<'a> Pool<'a> {
         for chunk in rest.chunks(PAYLOAD_BYTES) {
             block = self.take_block(Some(block))?;
             self.payload_mut(block)[..chunk.len()].copy_from_slice(chunk);
+        }
+        Some(buffer)
+    }
+
+    /// Stores `len` bytes, which `fill` gives a block at a time.
+    pub(super) fn store_with(
+        &mut self,
+        len: usize,
+        fill: &mut dyn FnMut(&mut [u8]),
+    ) -> Option<Buffer> {
+        let buffer = self.begin_buffer(len)?;
+        let mut block = buffer.0;
+        for start in (0..len).step_by(PAYLOAD_BYTES) {
+            if start > 0 {
+                block = self.take_block(Some(block))?;
+            }
+            fill(&mut self.payload_mut(block)[..PAYLOAD_BYTES.min(len - start)]);
         }
         Some(buffer)
     }
@@ -180,6 +200,13 @@ impl<'a> Pool<'a> {
         count
     }
 
+    /// A buffer's bytes, a block at a time.
+    pub(super) fn pieces(&self, buffer: Buffer) -> impl Iterator<Item = &[u8]> {
+        let lefts = (1..=self.len(buffer)).rev().step_by(PAYLOAD_BYTES);
+        let blocks = core::iter::successors(Some(buffer.0), |&id| self.next(id));
+        blocks.zip(lefts).map(|(id, left)| &self.payload(id)[..left.min(PAYLOAD_BYTES)])
+    }
+
     /// Copies a buffer that fits, and may leave anything in the rest of `out`. Returns the count.
     #[inline(always)]
     pub fn read_whole(&self, buffer: Buffer, out: &mut [u8]) -> usize {
@@ -261,5 +288,55 @@ impl<'a> Pool<'a> {
 
     fn block_mut(&mut self, id: BlockId) -> &mut Block {
         &mut self.blocks[id.0.get() as usize - 1]
+    }
+}
+
+/// What a checkpoint needs, in place of the sets and maps that it cannot allocate.
+impl Pool<'_> {
+    /// No buffer may be retained or released until [`Self::unmark_all`].
+    pub fn mark(&mut self, buffer: Buffer) {
+        self.block_mut(buffer.0).references |= MARK;
+    }
+
+    pub(super) fn marked(&self) -> impl Iterator<Item = Buffer> {
+        let marked =
+            (1..).zip(self.blocks.iter()).filter(|(_, block)| block.references & MARK != 0);
+        marked.filter_map(|(bits, _)| Buffer::from_bits(bits))
+    }
+
+    pub(super) fn unmark_all(&mut self) {
+        self.blocks.iter_mut().for_each(|block| block.references &= !MARK);
+    }
+
+    /// Takes adjacent blocks that were never used, with space for so many words.
+    pub(super) fn take_array(&mut self, words: usize) -> Option<WordArray> {
+        let (first, count) = (self.blocks.len(), words.div_ceil(WORDS_PER_BLOCK));
+        if count > self.capacity - first {
+            return None;
+        }
+        (0..count).try_for_each(|_| self.grow().map(drop))?;
+        self.used += count;
+        Some(WordArray(first..first + count))
+    }
+}
+
+/// Words in adjacent blocks. Unlike those of a buffer, any of them is reached at once.
+pub(super) struct WordArray(Range<usize>);
+
+impl WordArray {
+    pub fn get(&self, pool: &Pool, index: usize) -> u32 {
+        pool.word_in(self.block(index / WORDS_PER_BLOCK), index % WORDS_PER_BLOCK)
+    }
+
+    pub fn set(&self, pool: &mut Pool, index: usize, word: u32) {
+        pool.set_word_in(self.block(index / WORDS_PER_BLOCK), index % WORDS_PER_BLOCK, word);
+    }
+
+    pub fn free(self, pool: &mut Pool) {
+        (0..self.0.len()).for_each(|offset| _ = pool.free_block(self.block(offset)));
+    }
+
+    fn block(&self, offset: usize) -> BlockId {
+        BlockId(NonZeroU32::MIN.saturating_add((self.0.start + offset) as u32))
     }
 }

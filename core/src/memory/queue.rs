@@ -141,16 +141,10 @@ impl WordQueue {
         self.runs(pool).flatten().copied().map(u32::from_ne_bytes)
     }
 
-    /// Visits each word. Unlike an iterator, it lets the visitor change the pool.
-    pub fn for_each(&self, pool: &mut Pool, visit: &mut impl FnMut(&mut Pool, u32)) {
-        let mut block = self.ends.map(|(head, _)| head);
-        for index in usize::from(self.start)..usize::from(self.start) + self.len() {
-            let Some(id) = block else { return };
-            visit(pool, pool.word_in(id, index % WORDS_PER_BLOCK));
-            if (index + 1) % WORDS_PER_BLOCK == 0 {
-                block = pool.next(id);
-            }
-        }
+    /// Unlike an iterator, this borrows nothing, so the pool can change between two words.
+    pub fn cursor(&self) -> WordCursor {
+        let words = usize::from(self.start)..usize::from(self.start) + self.len();
+        WordCursor { block: self.ends.map(|(head, _)| head), words }
     }
 
     /// The words of each block.
@@ -174,6 +168,22 @@ impl WordQueue {
             self.start = 0;
             self.end = if self.len == 0 { 0 } else { self.end };
         }
+    }
+}
+
+/// The words of a [`WordQueue`] that have yet to be visited.
+pub(crate) struct WordCursor {
+    block: Option<BlockId>,
+    words: core::ops::Range<usize>,
+}
+
+impl WordCursor {
+    pub fn next(&mut self, pool: &Pool) -> Option<u32> {
+        let (offset, block) = (self.words.next()? % WORDS_PER_BLOCK, self.block?);
+        if offset + 1 == WORDS_PER_BLOCK {
+            self.block = pool.next(block);
+        }
+        Some(pool.word_in(block, offset))
     }
 }
 

@@ -11,6 +11,8 @@ use heapless::Vec;
 use super::payer::{PAYER_BITS, Payer};
 use super::pool::{Buffer, Pool};
 use crate::containers::grid::Cell;
+use crate::wire::native::{HEADER_BYTES, Header};
+use crate::wire::position::{POSITION_BYTES, Position};
 
 // A slot is an array of words. The first has the key, above it the flags, and above them the payer.
 const KEY: usize = 0;
@@ -43,7 +45,7 @@ impl StateSlot {
     }
 
     /// Who is charged for the slot and its value.
-    pub(super) fn payer(self, pool: &Pool) -> Payer {
+    pub fn payer(self, pool: &Pool) -> Payer {
         Payer::from_bits(pool.word(self.0, KEY) >> PAYER_SHIFT)
     }
 
@@ -69,6 +71,15 @@ impl StateSlot {
     /// The value is `None` once the key is deleted. The slot itself lasts until it is in no outbox.
     pub fn value(self, pool: &Pool) -> Option<Buffer> {
         Buffer::from_bits(pool.word(self.0, VALUE))
+    }
+
+    /// The key's frame, its position, and the offset in the frame at which the game's own bytes start.
+    pub fn parts(self, pool: &Pool) -> Option<(Buffer, Option<Position>, usize)> {
+        let (frame, mut head) = (self.value(pool)?, [0; HEADER_BYTES + POSITION_BYTES]);
+        pool.read(frame, 0, &mut head);
+        let (header, body) = head.split_first_chunk()?;
+        let (position, rest) = Header::parse(header).ok()?.split_position(body).ok()?;
+        Some((frame, position, head.len() - rest.len()))
     }
 
     /// Takes over the caller's reference to `value`, and releases the old one.

@@ -10,10 +10,12 @@
 //! | `settle` | Does what had to wait until a handler had returned. |
 //! | `output` | Gives the platform its actions and bytes. |
 //! | `stopping` | Stops the whole relay. |
+//! | `checkpoint` | Saves the whole relay, and restores it after a restart. |
 //! | `audit` | Looks inside, for the simulator. |
 
 #[cfg(feature = "audit")]
 mod audit;
+mod checkpoint;
 mod datagrams;
 mod dispatch;
 mod input;
@@ -35,6 +37,7 @@ use crate::limits::Limits;
 use crate::memory::{BLOCK_BYTES, Memory};
 use crate::rooms::Rooms;
 use crate::rules::RulesRunner;
+pub use checkpoint::RestoreError;
 pub use storage::Storage;
 
 /// A whole relay, without its sockets and clock.
@@ -108,7 +111,7 @@ impl<'a> Relay<'a> {
         // A frame must fit well within the pool, and within a backlog.
         let max_frame_bytes = FRAME_BYTES.min(limits.pool_bytes / 8);
         let mut random = ChaCha12Rng::from_seed(seed);
-        let hash = KeyedHash::new([random.next_u64(), random.next_u64()]);
+        let hash = KeyedHash::new((random.next_u64(), random.next_u64()));
         Self {
             gate: Gate::new(&mut storage.gate, &limits, hash),
             rooms: Rooms::new(&mut storage.rooms, random, hash),

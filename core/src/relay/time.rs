@@ -45,10 +45,10 @@ impl Relay<'_> {
         deadlines.into_iter().flatten().min()
     }
 
-    /// Gives the time since 1970, by which tickets expire. Call it in each round, since that clock
-    /// can be set. Until the first call, every ticket has expired.
+    /// Gives the time since 1970, by which tickets expire and a restart is timed. Call it in each round,
+    /// since that clock can be set. Until the first call, every ticket has expired.
     pub fn set_wall_clock(&mut self, since_1970: Duration) {
-        self.gate.set_wall_clock(since_1970);
+        self.gate.wall_clock = Some(since_1970);
     }
 
     /// Tells the metrics how long the platform worked between two waits.

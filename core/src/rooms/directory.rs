@@ -1,14 +1,14 @@
 //! The ways to find a room.
 
-use core::hash::{Hash, Hasher};
-
 use chacha20::rand_core::Rng;
 use heapless::Vec;
+use siphasher::sip::SipHasher13;
 
 use super::{NativeRoom, Role, Room, Rooms};
-use crate::base::{PlayerId, Protocol, RoomId};
+use crate::base::{HashInput, PlayerId, Protocol, RoomId};
 use crate::containers::index::Index;
 use crate::reason::Reason;
+use crate::wire::checkpoint::fields;
 use crate::wire::operator::Plan;
 use crate::wire::properties::{MAX_ENTRIES, Properties};
 use crate::wire::ticket::Claims;
@@ -42,6 +42,8 @@ pub(crate) struct TicketRoom {
     code: Option<Code>,
     team: u8,
 }
+
+fields!(TicketRoom: name_key, code, team);
 
 impl Rooms<'_> {
     /// The oldest classic room that has a free seat.
@@ -200,14 +202,14 @@ fn rooms_after<'i>(
 /// A name that hashes the same whatever its letter case and spacing.
 struct AsSpoken<'t>(&'t str);
 
-impl Hash for AsSpoken<'_> {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
+impl HashInput for AsSpoken<'_> {
+    fn feed(&self, hasher: &mut SipHasher13) {
         for word in self.0.split_whitespace() {
             // Upper case merges more than lower: ß with ss, and a final ς with σ.
             word.chars()
                 .flat_map(char::to_uppercase)
                 .chain([' '])
-                .for_each(|letter| letter.hash(hasher));
+                .for_each(|letter| u64::from(letter).feed(hasher));
         }
     }
 }

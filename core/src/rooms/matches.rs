@@ -62,13 +62,16 @@ impl Rooms<'_> {
 
     /// Gives the application its number.
     pub fn add_application(&mut self, player: PlayerId, mut application: Application) {
-        let room = application.room;
-        let Some(record) = &mut self.rooms[room].native.as_match else { return };
+        let Some(record) = &mut self.rooms[application.room].native.as_match else { return };
         record.last_application = record.last_application.wrapping_add(1);
         application.number = record.last_application;
+        self.insert_application(player, application);
+    }
+
+    pub(super) fn insert_application(&mut self, player: PlayerId, application: Application) {
         self.applications.insert(application.key(), player);
         self.players[player].application = Some(application);
-        self.update_listing(room);
+        self.update_listing(application.room);
     }
 
     pub fn remove_application(&mut self, player: PlayerId) -> Option<Application> {

@@ -10,8 +10,10 @@
 //! | `matches`, `servers` | Who waits to enter a match, and which server runs the next. |
 //! | `operators` | Which operators watch, and what their powers cover. |
 //! | `fields` | A player or a room as clients are told of it. |
+//! | `checkpoint` | Carries all of it across a restart. |
 
 mod audience;
+mod checkpoint;
 mod directory;
 mod fields;
 mod game_versions;
@@ -33,6 +35,7 @@ use crate::containers::table::{Slot, Table};
 use crate::memory::StateSlot;
 use crate::wire::tokens::Code;
 pub(crate) use audience::Audience;
+pub(crate) use checkpoint::Restoring;
 use directory::Directory;
 pub(crate) use directory::{Fingerprints, RESERVED, TicketRoom};
 use game_versions::{GameVersionEntry, GameVersions};

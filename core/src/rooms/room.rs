@@ -184,7 +184,7 @@ impl Rooms<'_> {
         self.rooms.remove(room);
     }
 
-    fn add_room(&mut self, protocol: Protocol, payer: Payer) -> Option<RoomId> {
+    pub(super) fn add_room(&mut self, protocol: Protocol, payer: Payer) -> Option<RoomId> {
         self.rooms_opened += 1;
         self.rooms.insert(Room {
             number: self.rooms_opened,

@@ -52,15 +52,21 @@ impl SeatIndexes {
 /// Changing seats.
 impl Rooms<'_> {
     pub fn seat(&mut self, player: PlayerId, room: RoomId, role: Role) {
-        let (record, as_dedicated_host) = (&mut self.rooms[room], role == Role::DedicatedHost);
+        let (last_seat, as_dedicated_host) =
+            (&mut self.rooms[room].last_seat, role == Role::DedicatedHost);
+        *last_seat += u64::from(!as_dedicated_host);
+        let number = if as_dedicated_host { HOST.into() } else { *last_seat };
+        self.seat_as(player, room, role, number);
+    }
+
+    pub(super) fn seat_as(&mut self, player: PlayerId, room: RoomId, role: Role, number: u64) {
+        let record = &mut self.rooms[room];
         record.spectators += usize::from(role == Role::Spectator);
-        record.last_seat += u64::from(!as_dedicated_host);
-        let number = if as_dedicated_host { HOST.into() } else { record.last_seat };
         let index = record.seat_indexes.take();
         self.players[player].seat = Some(Seat { role, room, number, index, cell: None });
         self.seats.insert(seat_key(room, number), player);
         self.players[player].stays = self.players[player].stays.wrapping_add(1);
-        self.dedicated_hosts += usize::from(as_dedicated_host);
+        self.dedicated_hosts += usize::from(role == Role::DedicatedHost);
         self.update_listing(room);
     }
 

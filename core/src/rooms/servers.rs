@@ -4,7 +4,9 @@ use core::time::Duration;
 
 use super::{Match, Rooms};
 use crate::base::{PlayerId, RoomId};
+use crate::containers::table::{Handle, Id};
 use crate::reason::Reason;
+use crate::wire::checkpoint::fields;
 use crate::wire::notice::Settings;
 use crate::wire::request::Text;
 
@@ -29,6 +31,8 @@ pub(crate) struct ServerLoad {
     matches: u32,
 }
 
+fields!(ServerLoad: max_matches, other_matches; except matches);
+
 impl ServerLoad {
     /// The part of its capacity that is in use, in millionths, unless that is all of it.
     fn usage(self) -> Option<u64> {
@@ -40,8 +44,11 @@ impl ServerLoad {
 impl Rooms<'_> {
     /// Adds a mode to those that a server runs, or changes its settings.
     pub fn add_offer(&mut self, mode: &str, offer: Offer) -> Result<(), Reason> {
-        let server = &self.players[offer.server];
-        let key = (self.mode_key(server.session.game_key, mode), server.number);
+        self.insert_offer(self.mode_key(self.players[offer.server].session.game_key, mode), offer)
+    }
+
+    pub(super) fn insert_offer(&mut self, mode_key: u64, offer: Offer) -> Result<(), Reason> {
+        let key = (mode_key, self.players[offer.server].number);
         self.offers.remove(key);
         if self.offers.spare() == 0 {
             return Err(Reason::Overloaded);
@@ -85,6 +92,16 @@ impl Rooms<'_> {
             reserved_seats: 0,
             last_application: 0,
         });
+    }
+
+    /// Counts a restored match toward its server's load, if that is still there.
+    pub(super) fn recount_match(&mut self, room: RoomId) {
+        if let Some(Match { server, .. }) = &mut self.rooms[room].native.as_match {
+            match self.players.get_mut(*server) {
+                Some(record) => record.session.load.matches += 1,
+                None => *server = PlayerId::from_handle(Handle::NONE),
+            }
+        }
     }
 
     pub(super) fn release_match(&mut self, room: RoomId) {

@@ -24,6 +24,7 @@
 
 #![expect(unused_variables, reason = "the names document the trait's empty methods")]
 
+mod checkpoint;
 mod game;
 mod runner;
 mod state;
@@ -38,12 +39,14 @@ pub(crate) use runner::{DeferredAction, RulesRunner, RulesStorage};
 pub use types::{Error, Message, Only, RoomSetup, To, Verdict};
 
 pub use crate::base::{PlayerId, RoomId, TimerId};
+pub use crate::wire::checkpoint::{Field, Reader, Unreadable, Writer};
 pub use crate::wire::native::Target;
 pub use crate::wire::position::Position;
 
 /// What a game decides on the server. By default it changes nothing.
 pub trait Rules {
-    /// This is called once, before anything else. Open the game's standing rooms here.
+    /// This is called once, before anything else, unless [`restore`](Self::restore) is. Open the game's
+    /// standing rooms here.
     fn on_start(&mut self, game: &mut Game) {}
 
     /// How often [`on_tick`](Self::on_tick) is called, if at all. It is asked once.
@@ -91,4 +94,24 @@ pub trait Rules {
 
     /// A [`Game::teleport`] failed, and the player is where it was.
     fn on_teleport_refused(&mut self, game: &mut Game, player: PlayerId, error: Error) {}
+
+    /// The version of what [`save`](Self::save) writes. Raise it when that changes. A relay whose Rules have
+    /// none cannot keep its rooms through a restart. Rules with no data of their own need only this.
+    fn save_version(&self) -> Option<u32> {
+        None
+    }
+
+    /// Writes the Rules' own data, as the relay is about to restart.
+    fn save(&self, data: &mut Writer) {}
+
+    /// Reads all that [`save`](Self::save) wrote, at this `version` or an earlier one. It is called in place
+    /// of [`on_start`](Self::on_start). Rooms, players, State and timers are back already, with the same ids.
+    fn restore(
+        &mut self,
+        game: &mut Game,
+        data: &mut Reader,
+        version: u32,
+    ) -> Result<(), Unreadable> {
+        Ok(())
+    }
 }

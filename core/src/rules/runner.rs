@@ -7,7 +7,8 @@ use heapless::{Deque, Vec};
 
 use super::text::RefusalText;
 use super::timers::{RulesTimer, Timers};
-use super::{Game, Message, PlayerId, RoomId, Rules, Verdict};
+use super::{Error, Game, Message, PlayerId, RoomId, Rules, Verdict};
+use crate::base::Clock;
 use crate::containers::table::Slot;
 use crate::delivery::Output;
 use crate::reason::{Reason, Refusal};
@@ -37,9 +38,9 @@ impl<const N: usize> RulesStorage<N> {
 }
 
 pub(crate) struct RulesRunner<'a> {
-    rules: Option<&'a mut (dyn Rules + Send)>,
-    timers: Timers<'a>,
-    deferred: &'a mut DequeView<DeferredAction>,
+    pub(super) rules: Option<&'a mut (dyn Rules + Send)>,
+    pub(super) timers: Timers<'a>,
+    pub(super) deferred: &'a mut DequeView<DeferredAction>,
     deferred_due: Duration,
     refusal: RefusalText,
     may_open_rooms: bool,
@@ -64,13 +65,18 @@ impl<'a> RulesRunner<'a> {
         out: &mut Output<'a>,
         rules: &'a mut (dyn Rules + Send),
     ) {
-        if let Some(period) = rules.tick_time() {
-            self.timers
-                .set(&mut out.clock, None, period, true)
-                .expect("the tick is the first timer");
-        }
-        self.rules = Some(rules);
+        self.attach(&mut out.clock, rules).expect("the tick is the first timer");
         self.call(rooms, out, |rules, game| rules.on_start(game));
+    }
+
+    pub(super) fn attach(
+        &mut self,
+        clock: &mut Clock,
+        rules: &'a mut (dyn Rules + Send),
+    ) -> Result<(), Error> {
+        rules.tick_time().map(|period| self.timers.set(clock, None, period, true)).transpose()?;
+        self.rules = Some(rules);
+        Ok(())
     }
 
     /// From now on the Rules can open no room, since the relay is stopping.

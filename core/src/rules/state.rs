@@ -4,7 +4,7 @@ use super::{Error, Game, Only, PlayerId, Position, RoomId};
 use crate::reason::Reason;
 use crate::rooms::Owner;
 use crate::updates::state::{Write, delete_key, set_key};
-use crate::wire::native::{HEADER_BYTES, Header, PrivateTo};
+use crate::wire::native::PrivateTo;
 use crate::wire::position::POSITION_BYTES;
 
 /// State.
@@ -111,12 +111,8 @@ impl Game<'_, '_> {
         buffer: &'b mut [u8],
     ) -> Option<(Option<Position>, &'b [u8])> {
         let pool = &self.out.memory.pool;
-        let frame = self.rooms.state(room, owner).get(pool, key)?.value(pool)?;
-        let mut head = [0; HEADER_BYTES + POSITION_BYTES];
-        pool.read(frame, 0, &mut head);
-        let (header, body) = head.split_first_chunk()?;
-        let (position, rest) = Header::parse(header).ok()?.split_position(body).ok()?;
-        let len = pool.read(frame, head.len() - rest.len(), buffer);
+        let (frame, position, start) = self.rooms.state(room, owner).get(pool, key)?.parts(pool)?;
+        let len = pool.read(frame, start, buffer);
         Some((position, &buffer[..len]))
     }
 

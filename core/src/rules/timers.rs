@@ -5,9 +5,10 @@ use core::time::Duration;
 use heapless::VecView;
 
 use super::{Error, TimerId};
-use crate::base::{Clock, Timer};
+use crate::base::{Clock, Timer, restore_slot, save_table};
 use crate::containers::table::{Slot, Table};
 use crate::reason::Reason;
+use crate::wire::checkpoint::{Fault, Reader, Writer, fields, require};
 
 /// The shortest delay is the wheel's step. With none, a timer that sets another would never let the
 /// relay go on.
@@ -21,6 +22,8 @@ pub(super) struct RulesTimer {
     due_ns: u64,
     period_ns: Option<u64>,
 }
+
+fields!(RulesTimer: token, due_ns, period_ns);
 
 pub(super) struct Timers<'a>(Table<'a, TimerId, RulesTimer>);
 
@@ -62,6 +65,29 @@ impl<'a> Timers<'a> {
             None => _ = self.0.remove(id),
         }
         Some((id, token))
+    }
+
+    /// The tick is left out, since the next Rules are asked for their own.
+    pub fn save(&self, data: &mut Writer) {
+        save_table(
+            &self.0,
+            data,
+            |timer| timer.token.is_some(),
+            |data, id| data.write(&self.0[id]),
+        );
+    }
+
+    /// Those that became due while the relay was down fire at once.
+    pub fn restore(&mut self, clock: &mut Clock, data: &mut Reader) -> Result<(), Fault> {
+        for _ in 0..data.read::<usize>()? {
+            if restore_slot(&mut self.0, data)? {
+                let timer: RulesTimer = data.read()?;
+                require(timer.period_ns.is_none_or(|period| period >= MIN_DELAY_NS))?;
+                let id = self.0.insert(timer).ok_or(Fault::Players)?;
+                self.schedule(clock, id, timer.due_ns);
+            }
+        }
+        Ok(())
     }
 
     fn schedule(&mut self, clock: &mut Clock, id: TimerId, due_ns: u64) {

@@ -1,5 +1,6 @@
 //! Bytes on the wire: checked views of input, and writers of output.
 
+pub(crate) mod checkpoint;
 pub(crate) mod classic;
 pub(crate) mod datagram;
 mod fields;

@@ -231,7 +231,7 @@ impl fmt::Display for BanTarget {
 }
 
 /// A game and its version.
-#[derive(Clone, Hash)]
+#[derive(Clone)]
 pub(crate) struct GameVersion {
     pub game: Text,
     pub version: Text,

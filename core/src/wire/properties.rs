@@ -2,7 +2,6 @@
 //! text.
 
 use core::fmt::{self, Write};
-use core::hash::Hash;
 
 use heapless::Vec;
 pub(crate) use roomlet_internal::bounds::{
@@ -51,8 +50,8 @@ impl Properties {
     }
 
     /// The entries as a filter sees them: equal ones hash alike, and a `null` one is left out.
-    pub fn comparable_entries(&self) -> impl Iterator<Item = impl Hash> {
-        filter::entries(self.object())
+    pub fn comparable_entries(&self) -> impl Iterator<Item = u64> {
+        filter::entries(self.object()).map(|entry| entry.0)
     }
 
     fn entries(&self) -> impl Iterator<Item = (Json<'_>, Json<'_>)> {

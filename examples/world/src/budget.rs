@@ -1,5 +1,7 @@
 use std::time::Duration;
 
+use roomlet::rules::{Field, Reader, Unreadable, Writer};
+
 /// An allowance that grows with time, up to a cap. What it allows does not depend on how the network
 /// bunches or spreads the messages that spend it.
 pub struct Budget {
@@ -23,5 +25,23 @@ impl Budget {
             self.left -= amount;
         }
         is_enough
+    }
+}
+
+impl Field for Budget {
+    fn write(&self, data: &mut Writer) {
+        data.write(&self.per_second);
+        data.write(&self.cap);
+        data.write(&self.left);
+        data.write(&self.counted_at);
+    }
+
+    fn read(data: &mut Reader) -> Result<Self, Unreadable> {
+        Ok(Self {
+            per_second: data.read()?,
+            cap: data.read()?,
+            left: data.read()?,
+            counted_at: data.read()?,
+        })
     }
 }

@@ -1,6 +1,7 @@
 //! An example of [`Rules`]: two maps with a portal between them, NPCs, a speed limit and chat.
 //!
-//! Clients walk by themselves, and the server checks each step. Nothing is allocated after `on_start`.
+//! Clients walk by themselves, and the server checks each step. Nothing is allocated once the world has
+//! started. With `--keep-rooms` it goes on through a restart.
 
 mod budget;
 mod chat;
@@ -11,7 +12,10 @@ mod walker;
 
 use std::time::Duration;
 
-use roomlet::rules::{Error, Game, Message, PlayerId, Position, RoomId, Rules, Verdict};
+use roomlet::rules::{
+    Error, Field, Game, Message, PlayerId, Position, Reader, RoomId, Rules, Unreadable, Verdict,
+    Writer,
+};
 
 use budget::Budget;
 use map::Map;
@@ -38,6 +42,24 @@ struct Visitor {
     walker: Walker,
     lines: Budget,
     is_in_portal: bool,
+}
+
+impl Field for Visitor {
+    fn write(&self, data: &mut Writer) {
+        data.write(&self.player);
+        data.write(&self.walker);
+        data.write(&self.lines);
+        data.write(&self.is_in_portal);
+    }
+
+    fn read(data: &mut Reader) -> Result<Self, Unreadable> {
+        Ok(Self {
+            player: data.read()?,
+            walker: data.read()?,
+            lines: data.read()?,
+            is_in_portal: data.read()?,
+        })
+    }
 }
 
 impl Rules for World {
@@ -110,6 +132,25 @@ impl Rules for World {
             visitor.is_in_portal = false;
             chat::tell(game, player, "The map beyond the portal cannot take you now.");
         }
+    }
+
+    fn save_version(&self) -> Option<u32> {
+        Some(1)
+    }
+
+    fn save(&self, data: &mut Writer) {
+        self.maps.iter().for_each(|map| data.write(map));
+        data.write(&self.visitors.len());
+        self.visitors.iter().for_each(|visitor| data.write(visitor));
+    }
+
+    fn restore(&mut self, game: &mut Game, data: &mut Reader, _: u32) -> Result<(), Unreadable> {
+        self.maps = vec![data.read()?, data.read()?];
+        self.visitors = Vec::with_capacity(game.slot_count());
+        for _ in 0..data.read::<usize>()? {
+            self.visitors.push(data.read()?);
+        }
+        Ok(())
     }
 }
 

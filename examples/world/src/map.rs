@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use roomlet::rules::{Game, Position, RoomId, RoomSetup};
+use roomlet::rules::{Field, Game, Position, Reader, RoomId, RoomSetup, Unreadable, Writer};
 
 use crate::messages::{FIRST_NPC, LAYOUT};
 use crate::walker::SPEED;
@@ -23,7 +23,7 @@ const NPC_SPEED: f32 = 35.0;
 
 pub struct Map {
     pub room: RoomId,
-    npcs: [Npc; NPCS],
+    npcs: Vec<Npc>,
 }
 
 struct Npc {
@@ -38,7 +38,8 @@ impl Map {
         let room = game.open_room(&setup).expect("a new relay has space for a room");
         let layout = [WIDTH, HEIGHT, SPEED, PORTAL.x, PORTAL.y].map(f32::to_le_bytes);
         game.set_state(room, LAYOUT, None, layout.as_flattened()).expect("and for a key");
-        Self { room, npcs: [(); NPCS].map(|()| Npc { at: anywhere(game), goal: anywhere(game) }) }
+        let npcs = (0..NPCS).map(|_| Npc { at: anywhere(game), goal: anywhere(game) }).collect();
+        Self { room, npcs }
     }
 
     pub fn move_npcs(&mut self, game: &mut Game) {
@@ -54,6 +55,20 @@ impl Map {
             // If the relay is too full for the write, the next tick tries again.
             let _ = game.set_state(self.room, key, Some(*at), &[]);
         }
+    }
+}
+
+impl Field for Map {
+    fn write(&self, data: &mut Writer) {
+        data.write(&self.room);
+        data.write(&self.npcs.len());
+        self.npcs.iter().for_each(|npc| data.write(&(npc.at, npc.goal)));
+    }
+
+    fn read(data: &mut Reader) -> Result<Self, Unreadable> {
+        let (room, count): (RoomId, usize) = data.read()?;
+        let npcs = (0..count).map(|_| data.read().map(|(at, goal)| Npc { at, goal }));
+        Ok(Self { room, npcs: npcs.collect::<Result<_, _>>()? })
     }
 }
 

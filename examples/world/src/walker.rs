@@ -1,6 +1,6 @@
 //! A player on a map, and the speed limit.
 
-use roomlet::rules::{Game, PlayerId, Position, RoomId, To};
+use roomlet::rules::{Field, Game, PlayerId, Position, Reader, RoomId, To, Unreadable, Writer};
 
 use crate::budget::Budget;
 use crate::map::{distance, is_on_the_map};
@@ -68,5 +68,25 @@ impl Walker {
         if placed.is_err() {
             let _ = game.kick(self.player, "The world is too full.");
         }
+    }
+}
+
+impl Field for Walker {
+    fn write(&self, data: &mut Writer) {
+        data.write(&self.player);
+        data.write(&self.room);
+        data.write(&self.at);
+        data.write(&self.stride);
+        data.write(&self.placing);
+    }
+
+    fn read(data: &mut Reader) -> Result<Self, Unreadable> {
+        Ok(Self {
+            player: data.read()?,
+            room: data.read()?,
+            at: data.read()?,
+            stride: data.read()?,
+            placing: data.read()?,
+        })
     }
 }

@@ -3,16 +3,15 @@
 #![cfg_attr(not(feature = "tls"), allow(dead_code, reason = "the plain relay refuses them"))]
 
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use lexopt::Parser;
 
-use super::values::Value;
+use super::values::{Value, path};
 use crate::Error;
 
 const LISTEN: SocketAddr = SocketAddr::new(IpAddr::V6(Ipv6Addr::UNSPECIFIED), 443);
 const LETS_ENCRYPT: &str = "https://acme-v02.api.letsencrypt.org/directory";
-const DATA: &str = "roomlet-data";
 /// Names with these endings work only inside one network, or nowhere.
 const LOCAL_ENDINGS: [&str; 9] =
     ["arpa", "example", "home", "internal", "invalid", "lan", "local", "localhost", "test"];
@@ -23,9 +22,8 @@ pub(crate) struct Https {
     pub names: Vec<String>,
     listen: Option<SocketAddr>,
     directory: Option<String>,
-    pub data: Option<PathBuf>,
     chain: Option<PathBuf>,
-    key: Option<PathBuf>,
+    pub key: Option<PathBuf>,
     pub pages: Option<PathBuf>,
     pub isolates_pages: bool,
 }
@@ -47,13 +45,12 @@ pub(crate) struct Acme {
 }
 
 impl Https {
-    pub const FLAGS: [&str; 8] = [
+    pub const FLAGS: [&str; 7] = [
         "--tls",
         "--tls-listen",
         "--tls-cert",
         "--tls-key",
         "--acme-directory",
-        "--data",
         "--pages",
         "--isolate-pages",
     ];
@@ -75,7 +72,6 @@ impl Https {
             "--acme-directory" => self.directory = Some(value()?.https_url()?),
             "--tls-cert" => self.chain = Some(path(flag, parser)?),
             "--tls-key" => self.key = Some(path(flag, parser)?),
-            "--data" => self.data = Some(path(flag, parser)?),
             "--pages" => self.pages = Some(path(flag, parser)?),
             _ => self.isolates_pages = true,
         }
@@ -114,7 +110,7 @@ impl Https {
         self.chain.is_some()
     }
 
-    pub fn certificate_source(&self) -> Option<CertificateSource> {
+    pub fn certificate_source(&self, data: &Path) -> Option<CertificateSource> {
         if let (Some(chain), Some(key)) = (self.chain.clone(), self.key.clone()) {
             return Some(CertificateSource::Files(CertificateFiles { chain, key }));
         }
@@ -122,28 +118,10 @@ impl Https {
             CertificateSource::Acme(Acme {
                 names: self.names.clone(),
                 directory: self.directory.clone().unwrap_or(LETS_ENCRYPT.into()),
-                data: self.data(),
+                data: data.into(),
             })
         })
     }
-
-    /// The files and folders that may hold a private key.
-    pub fn secrets(&self) -> Vec<PathBuf> {
-        [self.data(), self.data().join("tls")].into_iter().chain(self.key.clone()).collect()
-    }
-
-    fn data(&self) -> PathBuf {
-        self.data.clone().unwrap_or(DATA.into())
-    }
-}
-
-/// A flag whose path was left out must not take the next flag for it.
-fn path(flag: &str, parser: &mut Parser) -> Result<PathBuf, Error> {
-    let path = parser.value()?;
-    if path.as_encoded_bytes().starts_with(b"--") {
-        return Err(Error::Usage(format!("{flag} needs a path before the next flag")));
-    }
-    Ok(path.into())
 }
 
 fn is_public(name: &str) -> bool {

@@ -30,17 +30,17 @@ impl HubRelay<'_> {
     pub fn options(self, flags: &[OsString]) -> Result<Options, Error> {
         // A relay takes fewer patterns than a hub does, so it checks them again.
         let origin = |origin: &String| Value::new("--allow-origin", origin.into()).origin();
-        let mut options = Options {
+        let options = Options {
             ports: vec![(Protocol::Native, self.listen)],
             key_file: Some(KeyFile::new(self.key_file.into())?),
             relay_name: Some(self.name.into()),
             origins: self.origins.iter().map(origin).collect::<Result<_, _>>()?,
             proxies: self.proxies.into(),
+            data: self.data,
             // The demo has no way to get a ticket.
             serves_pages: false,
             ..Options::defaults()
         };
-        options.https.data = Some(self.data);
         options.with_flags(Parser::from_args(flags))
     }
 }

@@ -7,6 +7,7 @@ mod values;
 
 use std::ffi::OsString;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use lexopt::{Arg, Parser};
@@ -30,6 +31,7 @@ const HELP: &str = include_str!("help.txt").trim_ascii_end();
 const VERSION: &str = concat!("roomlet ", env!("CARGO_PKG_VERSION"));
 const CLASSIC_LISTEN: SocketAddr = SocketAddr::new(IpAddr::V6(Ipv6Addr::UNSPECIFIED), 6753);
 const ADMIN_LISTEN: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 9754);
+const DATA: &str = "roomlet-data";
 /// A few requests, and the largest frame, must fit in a burst at the two lowest rates.
 const MIN_MESSAGE_RATE: usize = 20;
 const MIN_BYTE_RATE: usize = 16 << 10;
@@ -52,6 +54,9 @@ pub struct Options {
     proxies: Vec<Range>,
     origins: Vec<String>,
     pub(crate) drain_time: Duration,
+    pub(crate) keeps_rooms: bool,
+    /// The folder for certificates and the checkpoint.
+    pub(crate) data: PathBuf,
     pub(crate) serves_pages: bool,
     /// These are served instead of the demo.
     pub(crate) own_pages: Option<&'static [Page]>,
@@ -81,6 +86,8 @@ impl Options {
             proxies: Vec::new(),
             origins: Vec::new(),
             drain_time: Duration::from_secs(30),
+            keeps_rooms: false,
+            data: DATA.into(),
             serves_pages: true,
             own_pages: None,
             io_threads: 0,
@@ -103,6 +110,11 @@ impl Options {
         if self.key_file.is_none() && (self.tickets_optional || self.relay_name.is_some()) {
             return Err(Error::Usage(
                 "--tickets-optional and --relay-name need --ticket-key-file".into(),
+            ));
+        }
+        if self.keeps_rooms && self.limits.empty_time.is_some() {
+            return Err(Error::Usage(
+                "--exit-when-empty closes the rooms, so leave out either it or --keep-rooms".into(),
             ));
         }
         // Every native port takes TLS, so one that `--listen` has named is not opened twice.
@@ -138,8 +150,10 @@ impl Options {
 
     /// The files and folders that must never be served.
     #[cfg(feature = "tls")]
-    pub(crate) fn secrets(&self) -> Vec<std::path::PathBuf> {
-        self.https.secrets().into_iter().chain(self.key_file.as_ref().map(KeyFile::path)).collect()
+    pub(crate) fn secrets(&self) -> Vec<PathBuf> {
+        let keys =
+            self.https.key.clone().into_iter().chain(self.key_file.as_ref().map(KeyFile::path));
+        [self.data.clone(), self.data.join("tls")].into_iter().chain(keys).collect()
     }
 
     /// The lists are leaked, since a process has one relay, for all its life.
@@ -168,6 +182,8 @@ impl Options {
             "--proxy" => self.proxies.push(value()?.range()?),
             "--allow-origin" => self.origins.push(value()?.origin()?),
             "--drain-time" => self.drain_time = value()?.time()?,
+            "--keep-rooms" => self.keeps_rooms = true,
+            "--data" => self.data = values::path(flag, parser)?,
             "--exit-when-empty" => limits.empty_time = Some(value()?.time()?),
             "--max-per-address" => limits.players_per_address = value()?.count(1..=MAX_PLAYERS)?,
             "--max-new-rooms" => limits.rooms_per_minute = value()?.count(1..=1_000_000)?,

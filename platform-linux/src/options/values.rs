@@ -4,8 +4,10 @@ use std::ffi::OsString;
 use std::fmt;
 use std::net::{IpAddr, SocketAddr};
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 use std::time::Duration;
 
+use lexopt::Parser;
 use roomlet_internal::address::{self, Range};
 use roomlet_internal::bounds::MAX_TEXT_BYTES;
 use roomlet_internal::origin::Pattern;
@@ -154,6 +156,15 @@ impl<'f> Value<'f> {
     }
 }
 
+/// A flag whose path was left out must not take the next flag for it.
+pub(super) fn path(flag: &str, parser: &mut Parser) -> Result<PathBuf, Error> {
+    let path = parser.value()?;
+    if path.as_encoded_bytes().starts_with(b"--") {
+        return Err(Error::Usage(format!("{flag} needs a path before the next flag")));
+    }
+    Ok(path.into())
+}
+
 /// A whole number, times the `scale` of the unit after it.
 fn quantity(typed: &str, scale: fn(&str) -> Option<usize>) -> Option<usize> {
     let text = typed.to_ascii_lowercase();
@@ -164,6 +175,14 @@ fn quantity(typed: &str, scale: fn(&str) -> Option<usize>) -> Option<usize> {
 
 /// Shows bytes in the largest unit that divides them.
 pub(crate) struct Size(pub usize);
+
+impl Size {
+    /// The size as one word that a flag takes.
+    pub fn as_typed(&self) -> String {
+        let text = self.to_string();
+        text.trim_end_matches(" bytes").chars().filter(|&letter| letter != ' ').collect()
+    }
+}
 
 impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

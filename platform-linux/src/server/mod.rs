@@ -3,6 +3,7 @@
 mod banner;
 mod input;
 mod output;
+mod restart;
 #[cfg_attr(not(feature = "tls"), path = "plain.rs")]
 mod secure;
 mod signals;
@@ -20,14 +21,16 @@ use rustix::event::epoll::{self, Event, EventData, EventFlags};
 use rustix::io::Errno;
 use static_cell::ConstStaticCell;
 
+use crate::checkpoint_file::CheckpointFile;
 use crate::keys::KeyFile;
 use crate::listener::Listener;
 use crate::socket::{Cause, Socket};
 use crate::supervisor::Supervisor;
 use crate::workers::{BATCHES_PER_THREAD, Workers};
-use crate::{Error, Options, pages, process};
+use crate::{Error, Options, held, pages, process};
 use input::Inbound;
 use output::Outbound;
+use restart::Restart;
 use secure::Secure;
 
 pub(crate) const MAX_PLAYERS: usize = 16_384;
@@ -69,6 +72,10 @@ pub struct Server {
     outbound: Outbound,
     secure: Secure,
     started: Instant,
+    /// What the relay's clock read then. After a restart it goes on from the last run's.
+    clock_at_start: Duration,
+    /// This field is dropped last, so the ports are free by the time that the next relay has the lock.
+    restart: Option<Restart>,
 }
 
 impl Server {
@@ -77,6 +84,7 @@ impl Server {
     /// It blocks the signals that it handles on this thread, so call it before starting others.
     pub fn start(options: Options) -> Result<Self, Error> {
         let keys = options.key_file.as_ref().map(KeyFile::load).transpose()?;
+        let file = options.keeps_rooms.then(|| CheckpointFile::open(&options.data)).transpose()?;
         let epoll = epoll::create(epoll::CreateFlags::CLOEXEC)?;
         let signals = process::signals()?;
         epoll::add(&epoll, &signals, EventData::new_u64(SIGNALS), EventFlags::IN)?;
@@ -90,6 +98,7 @@ impl Server {
             }
             listeners.push(listener);
         }
+        held::release_the_rest();
 
         process::avoid_huge_pages();
         let storage = STORAGE
@@ -98,7 +107,13 @@ impl Server {
         let mut limits = options.limits.clone();
         limits.backpressure = true;
         limits.spare_connections += limits.max_players.min(MAX_RESUMES);
-        let mut relay = Relay::new(storage, limits, process::random_seed()?);
+        let seed = process::random_seed()?;
+        let restart = file.map(|file| {
+            let must_restore = file.check(Relay::new(storage, limits.clone(), seed))?;
+            Ok::<_, Error>(Restart::new(file, must_restore))
+        });
+        let restart = restart.transpose()?;
+        let mut relay = Relay::new(storage, limits, seed);
         *relay.access_mut() = options.access();
         if let Some((key, other)) = keys {
             relay.set_ticket_keys(key, other);
@@ -134,6 +149,8 @@ impl Server {
             workers,
             secure,
             started: Instant::now(),
+            clock_at_start: Duration::ZERO,
+            restart,
         };
         server.log_start(&options);
         Ok(server)
@@ -141,7 +158,11 @@ impl Server {
 
     /// Runs a game's own rules in the relay.
     pub fn with_rules(mut self, rules: impl Rules + Send + 'static) -> Self {
-        self.relay.set_rules(Box::leak(Box::new(rules)));
+        let rules = Box::leak(Box::new(rules));
+        match &mut self.restart {
+            Some(restart) => restart.rules = Some(rules),
+            None => self.relay.set_rules(rules),
+        }
         self
     }
 
@@ -151,17 +172,28 @@ impl Server {
     }
 
     /// Serves until a signal or `--exit-when-empty` has stopped it.
-    pub fn run(mut self) -> Result<(), Error> {
+    pub fn run(self) -> Result<(), Error> {
+        self.restore()?.serve()
+    }
+
+    fn now(&self) -> Duration {
+        self.clock_at_start + self.started.elapsed()
+    }
+
+    fn serve(mut self) -> Result<(), Error> {
         self.supervisor.notify("READY=1");
         while !self.relay.has_stopped() {
             self.wait()?;
-            let now = self.started.elapsed();
+            let now = self.now();
             self.relay.handle_time(now);
             let date = process::wall_clock();
             self.relay.set_wall_clock(date);
             self.secure.begin_round(&mut self.relay, date);
             self.supervisor.ping_watchdog(now);
             self.note_events();
+            if self.is_saved() {
+                break;
+            }
             // Reading comes first, so that players who left free their slots for those who arrive.
             self.read();
             self.read_datagrams();
@@ -169,7 +201,7 @@ impl Server {
             self.accept(now);
             self.carry_out_actions();
             self.secure.end_round();
-            self.relay.note_round(self.started.elapsed() - now);
+            self.relay.note_round(self.now() - now);
         }
         Ok(())
     }
@@ -177,13 +209,16 @@ impl Server {
     fn wait(&mut self) -> Result<(), Error> {
         let unread = self.has_input_left().then_some(Duration::ZERO);
         let accepts = self.listeners.iter().filter_map(|listener| listener.due);
-        let secure = self.secure.deadline().map(|at| at.saturating_duration_since(self.started));
+        let secure = self
+            .secure
+            .deadline()
+            .map(|at| self.clock_at_start + at.saturating_duration_since(self.started));
         let deadline = [unread, secure, self.supervisor.due, self.relay.poll_deadline()]
             .into_iter()
             .flatten()
             .chain(accepts)
             .min();
-        let mut timeout = deadline.map(|deadline| deadline.saturating_sub(self.started.elapsed()));
+        let mut timeout = deadline.map(|deadline| deadline.saturating_sub(self.now()));
         // The pause saves wakes, and also meets deadlines that are finer than epoll's milliseconds.
         let pause = self.relay.poll_pause().min(timeout.unwrap_or_default());
         if !pause.is_zero() {

@@ -6,7 +6,9 @@ use super::Server;
 
 impl Server {
     pub(super) fn take_signals(&mut self) {
-        while let Ok(Some(signal)) = self.signals.read_signal() {
+        while !self.is_saved()
+            && let Ok(Some(signal)) = self.signals.read_signal()
+        {
             match signal.ssi_signo as i32 {
                 SIGHUP => self.reload(),
                 signal => self.stop(signal == SIGTERM),
@@ -15,6 +17,10 @@ impl Server {
     }
 
     fn stop(&mut self, gently: bool) {
+        self.supervisor.notify("STOPPING=1");
+        if self.save() {
+            return;
+        }
         // Only the first signal waits for rooms to end. A second one finds a drain time of zero.
         let within = std::mem::take(&mut self.drain_time) * u32::from(gently);
         let players = self.relay.stats().players;
@@ -25,7 +31,6 @@ impl Server {
                  a second signal stops at once"
             ),
         }
-        self.supervisor.notify("STOPPING=1");
         if within.is_zero() { self.relay.interrupt() } else { self.relay.stop(within) }
     }
 

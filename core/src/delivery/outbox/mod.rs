@@ -155,9 +155,7 @@ impl Outbox {
             let entry = self.stream_queue.pop(pool).and_then(Entry::from_bits);
             self.backlog_bytes -= entry.map_or(0, |entry| entry.backlog_bytes(pool));
             match entry.map(Item::Entry).or_else(|| self.later.pop(pool))? {
-                item @ (Item::Copy(_) | Item::Entry(Entry::Message(Reliability::Counted, _))) => {
-                    return Some(item);
-                }
+                item if item.is_counted() => return Some(item),
                 item => item.release(pool),
             }
         }
@@ -170,14 +168,18 @@ impl Outbox {
         }
     }
 
-    /// Gives `keep` a reference to each counted message of the stream's queue, and leaves that as it is.
-    pub fn share_counted(&self, pool: &mut Pool, mut keep: impl FnMut(&mut Pool, Buffer)) {
-        self.stream_queue.for_each(pool, &mut |pool, bits| {
-            if let Some(Entry::Message(Reliability::Counted, message)) = Entry::from_bits(bits) {
-                pool.retain(message);
-                keep(pool, message);
+    /// Visits each counted message that has not begun to go out, and leaves the outbox as it is.
+    pub fn for_each_counted(&self, pool: &mut Pool, visit: &mut dyn FnMut(&mut Pool, Item)) {
+        let mut visit = |pool: &mut Pool, item: Item| {
+            if item.is_counted() {
+                visit(pool, item);
             }
-        });
+        };
+        let mut words = self.stream_queue.cursor();
+        while let Some(entry) = words.next(pool).and_then(Entry::from_bits) {
+            visit(pool, Item::Entry(entry));
+        }
+        self.later.for_each(pool, &mut visit);
     }
 
     pub fn clear(&mut self, pool: &mut Pool) {

@@ -49,7 +49,7 @@ pub(crate) fn begin_session<'a>(
     let Claims { account, account_name, is_operator, names_game, key_id, .. } = claims;
     let properties = Properties::default().merged(&hello.properties)?;
     let device = match &hello.device {
-        Some(device) => rooms.hash.of(device),
+        Some(device) => rooms.hash.of(device.as_str()),
         None => rooms.random.next_u64(),
     };
     let Connection { peer, payer, arrival, .. } = out.delivery.connections()[connection];

@@ -48,7 +48,7 @@ pub(crate) fn hold_session(rooms: &mut Rooms, out: &mut Output, player: PlayerId
 }
 
 /// Ends a player whose hold has run out. The timer is not moved with each frame, so a player who is
-/// connected may have some time left.
+/// connected may have some time left. So may one who has yet to return after a restart.
 pub(crate) fn check_hold<'a>(
     gate: &mut Gate,
     rooms: &mut Rooms<'a>,
@@ -58,10 +58,12 @@ pub(crate) fn check_hold<'a>(
 ) {
     let session = &rooms[player].session;
     let ends_at = session.heard_at + session.hold_time(out.limits().hold_time);
-    if out.delivery.connection_of(player).is_some() && ends_at > out.now() {
-        out.clock.set(Timer::Hold, player, ends_at - out.now());
-    } else {
-        dismiss(gate, rooms, out, rules, player, Reason::Expired, "");
+    if session.away || ends_at <= out.now() {
+        return dismiss(gate, rooms, out, rules, player, Reason::Expired, "");
+    }
+    out.clock.set(Timer::Hold, player, ends_at - out.now());
+    if out.delivery.connection_of(player).is_none() {
+        set_away(rooms, out, player, true);
     }
 }
 

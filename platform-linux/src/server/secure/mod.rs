@@ -27,7 +27,8 @@ pub(super) struct Secure {
 impl Secure {
     pub fn start(options: &Options, relay: &mut Relay) -> Result<Self, Error> {
         // The pages are checked last, when the folder for certificates has been made.
-        let acceptor = options.https.certificate_source().map(Acceptor::start).transpose()?;
+        let acceptor =
+            options.https.certificate_source(&options.data).map(Acceptor::start).transpose()?;
         let site = Site::start(options)?;
         let webtransport =
             options.limits.udp.then(|| WebTransport::start(relay, process::wall_clock()));
