@@ -30,6 +30,7 @@ mod text;
 
 use std::io::Write;
 use std::net::Ipv4Addr;
+use std::os::fd::AsFd;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -78,6 +79,11 @@ fn run(options: Options) -> Result<(), Fatal> {
     let keys = Keys::open(&options)?;
     // The relay starts before any thread, since each must inherit the signals that it blocks.
     let mut relay = options.relay()?.map(roomlet::Server::start).transpose()?;
+    match &relay {
+        Some(relay) => relay.hold_listener(listener.as_fd()),
+        // The last run may have had a relay, whose ports systemd still holds.
+        None => roomlet::release_held_listeners(),
+    }
     // The rest of the hub's routes, such as its metrics, stay off the public port.
     let visitors = relay.as_mut().map(|relay| {
         relay.take_visitors(
@@ -90,6 +96,8 @@ fn run(options: Options) -> Result<(), Fatal> {
 
     let runtime = Runtime::new().map_err(Fatal::about("cannot start threads"))?;
     let hub = runtime.block_on(Hub::open(options, keys, own_relay))?;
+    let leases_file = hub.options.leases_file();
+    leases_file.iter().for_each(|path| hub.directory.restore(path));
     let (stop, stopped) = oneshot::channel();
     let listener = runtime.block_on(async { TcpListener::from_std(listener) });
     let listener = listener.map_err(Fatal::about("cannot listen"))?;
@@ -107,6 +115,7 @@ fn run(options: Options) -> Result<(), Fatal> {
         let _ = server.await;
         let _ = tokio::time::timeout(LAST_WRITE_TIME, hub.stop()).await;
     });
+    leases_file.iter().for_each(|path| hub.directory.save(path));
     runtime.shutdown_background();
     Ok(())
 }

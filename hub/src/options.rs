@@ -19,6 +19,7 @@ const VERSION: &str = concat!("roomlet-hub ", env!("CARGO_PKG_VERSION"));
 const LISTEN: SocketAddr = SocketAddr::new(IpAddr::V6(Ipv6Addr::UNSPECIFIED), 6755);
 const DATA: &str = "roomlet-data";
 const KEY_FILE: &str = "ticket.key";
+const LEASES_FILE: &str = "leases.checkpoint";
 
 /// This type is not `Debug`, since its URLs may contain passwords.
 pub struct Options {
@@ -128,7 +129,7 @@ impl Options {
                 self.has_tls_port |= matches!(flag, "--tls" | "--tls-listen");
                 self.relay_flags.extend([flag.into(), parser.value()?]);
             }
-            "--isolate-pages" => self.relay_flags.push(flag.into()),
+            "--isolate-pages" | "--keep-rooms" => self.relay_flags.push(flag.into()),
             _ => return Err(Fatal::Usage(format!("there is no option {}", flag.escape_debug()))),
         }
         Ok(())
@@ -139,7 +140,9 @@ impl Options {
         let about_relay = self.relay_listen.is_some()
             || self.public_relay.is_some()
             || !self.relay_flags.is_empty();
-        if self.no_relay && about_relay {
+        if self.no_relay && self.leases_file().is_some() {
+            Err(Fatal::Usage("with --directory or --no-relay it has no rooms to keep; give --keep-rooms to each relay".into()))
+        } else if self.no_relay && about_relay {
             Err(Fatal::Usage("with --directory or --no-relay it has no relay to set up, nor to serve TLS or pages".into()))
         } else if self.directory.is_some() && self.key_file.is_none() {
             Err(Fatal::Usage("--directory needs the cluster's --ticket-key-file".into()))
@@ -186,6 +189,12 @@ impl Options {
 
     pub fn key_path(&self) -> Result<PathBuf, Fatal> {
         self.key_file.clone().map_or_else(|| self.data_file(KEY_FILE), Ok)
+    }
+
+    /// Where the directory waits during a restart, if the hub's own relay keeps its rooms.
+    pub fn leases_file(&self) -> Option<PathBuf> {
+        let keeps_rooms = self.relay_flags.iter().any(|flag| flag == "--keep-rooms");
+        keeps_rooms.then(|| self.data.join(LEASES_FILE))
     }
 
     /// Returns the options of the hub's own relay, if it has one.

@@ -23,15 +23,21 @@ static HELD: LazyLock<Mutex<Vec<(SocketAddr, TcpListener)>>> = LazyLock::new(|| 
 /// It is public only for `roomlet-hub`, and may change.
 #[doc(hidden)]
 pub fn take_held_listener(address: SocketAddr) -> Option<TcpListener> {
-    let found = held().extract_if(.., |(held, _)| *held == address).next();
-    let covers_all =
-        |other: SocketAddr| other.ip().is_unspecified() || address.ip().is_unspecified();
-    release(&|other| other.port() == address.port() && covers_all(other));
+    // Any other copy of the socket is closed here, since releasing it would end this one too.
+    let found = held().extract_if(.., |(held, _)| *held == address).last();
+    if found.is_none() {
+        let covers_all =
+            |other: SocketAddr| other.ip().is_unspecified() || address.ip().is_unspecified();
+        release(&|other| other.port() == address.port() && covers_all(other));
+    }
     found.map(|(_, listener)| listener).filter(|listener| listener.set_nonblocking(true).is_ok())
 }
 
 /// Gives up the sockets on addresses that the flags no longer name.
-pub(crate) fn release_the_rest() {
+///
+/// It is public only for `roomlet-hub`, and may change.
+#[doc(hidden)]
+pub fn release_held_listeners() {
     release(&|_| true);
 }
 

@@ -39,7 +39,7 @@ mod workers;
 
 pub use error::Error;
 #[doc(hidden)]
-pub use held::take_held_listener;
+pub use held::{release_held_listeners, take_held_listener};
 pub use logger::log_to_stderr;
 pub use options::Options;
 #[doc(hidden)]

@@ -153,10 +153,8 @@ impl Hub {
     }
 
     async fn room_with_code(&self, game: &str, code: &str) -> Result<Located> {
-        let find = || {
-            let rooms = self.relays.rooms(|view| view.with_code(code));
-            rooms.into_iter().find(|found| found.room.game_version.game == game)
-        };
+        let is_of_game = |found: &Located| found.room.game_version.game == game;
+        let find = || self.relays.rooms(|view| view.with_code(code)).into_iter().find(is_of_game);
         if let Some(found) = find() {
             return Ok(found);
         }
@@ -164,12 +162,20 @@ impl Hub {
         if let Some(found) = find() {
             return Ok(found);
         }
-        match self.directory.members(leases::code(code, "").set()).await?.pop() {
-            Some(relay) if self.relays.get(&relay).is_none() => {
-                Err(Code::Unavailable.because("That room's relay is away. Try again."))
-            }
-            _ => Err(Code::RoomNotFound.into()),
-        }
+        Ok(self.leased_room(code).await?.filter(is_of_game).ok_or(Code::RoomNotFound)?)
+    }
+
+    /// Looks for a room on the relay that has its code, and fails while that relay is away. The relay
+    /// may only be restarting, and a client that is told that its room is gone gives up its seat.
+    pub async fn leased_room(&self, code: &str) -> Result<Option<Located>> {
+        let holder = self.directory.members(leases::code(code, "").set()).await?.pop();
+        // The hub's own relay can bring back rooms whose leases have lapsed.
+        let own = self.own_relay.as_ref().map(|record| &record.name);
+        let Some(name) = holder.as_ref().or(own) else { return Ok(None) };
+        let away = || Code::Unavailable.because("That room's relay is away. Try again.");
+        let relay = self.relays.get(name).ok_or_else(away)?;
+        let room = relay.view().with_code(code);
+        Ok(room.map(|room| Located { relay, room }))
     }
 
     /// Joins a world, or another room that an operator has named.

@@ -25,6 +25,7 @@ impl Hub {
         let (mut finished, mut vacated) = (None, None);
         match change {
             Change::Moved(session, room) => self.note_place(session, &room, false),
+            Change::Seated(session, _) if self.has_moved_on(relay, &session) => {}
             Change::Seated(session, room) => {
                 let account = session.account.as_ref().filter(|_| room.mode.is_some());
                 finished = account.map(|account| leases::unentered_match(account, &room.code));
@@ -53,6 +54,12 @@ impl Hub {
             // A quick match may have set the room aside while its seat was still promised.
             vacated.inspect(|(relay, room)| relay.view().reconsider(*room));
         });
+    }
+
+    /// Whether a relay that is linking again has only the old seat of a player who now plays on another.
+    fn has_moved_on(&self, relay: &Relay, session: &Session) -> bool {
+        let is_seated = |account: &String| self.is_seated(&session.game, account);
+        self.relays.get(&relay.name).is_none() && session.account.as_ref().is_some_and(is_seated)
     }
 
     fn note_place(&self, session: Session, room: &Room, is_entry: bool) {

@@ -114,6 +114,10 @@ impl Hub {
         }
     }
 
+    pub(super) fn is_seated(&self, game: &str, account: &str) -> bool {
+        self.presences(game, account).iter().any(|one| one.code.is_some() && !one.session.away)
+    }
+
     /// A client that goes back by itself, after it lost the room `lost`, must not displace a newer login.
     pub async fn check_not_elsewhere(&self, game: &str, account: &str, lost: &str) -> Result<()> {
         self.relays.catch_up().await;

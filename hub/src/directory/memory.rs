@@ -81,6 +81,17 @@ impl Memory {
         self.with(set, |set| set.by_end.first().map(left).unwrap_or_default())
     }
 
+    /// Returns every lease's set, member and time left. A set's leases are in the order of their lapse.
+    pub fn all(&self) -> Vec<(String, String, Duration)> {
+        let (mut all, now) = (Vec::new(), Instant::now());
+        for (name, set) in self.0.lock().iter() {
+            for (end, member) in &set.by_end {
+                all.push((name.clone(), member.clone(), end.saturating_duration_since(now)));
+            }
+        }
+        all
+    }
+
     pub fn tidy(&self) {
         let now = Instant::now();
         self.0.lock().retain(|_, set| set.by_end.last().is_some_and(|(end, _)| *end > now));

@@ -4,6 +4,7 @@
 //! All of it is one thing, a *lease*: a member of a set of limited size, which lapses by itself.
 //! The truth about rooms is on the relays, so the directory may be emptied at any time.
 
+mod checkpoint;
 mod memory;
 mod valkey;
 

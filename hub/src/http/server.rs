@@ -65,11 +65,15 @@ pub fn listen(address: SocketAddr) -> Result<std::net::TcpListener, Fatal> {
         if address.is_ipv6() {
             socket.set_only_v6(false)?;
         }
+        let held = roomlet::take_held_listener(address).map(Socket::from);
+        let (is_bound, socket) = (held.is_some(), held.unwrap_or(socket));
         // Accepted connections inherit `TCP_NODELAY` and the timeout.
         socket.set_reuse_address(true)?;
         socket.set_tcp_nodelay(true)?;
         socket.set_tcp_user_timeout(Some(STALL_TIME))?;
-        socket.bind(&address.into())?;
+        if !is_bound {
+            socket.bind(&address.into())?;
+        }
         socket.listen(MAX_CONNECTIONS as i32)?;
         std::io::Result::Ok(socket.into())
     };

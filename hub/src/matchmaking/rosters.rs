@@ -66,6 +66,10 @@ impl Hub {
             self.relays.catch_up().await;
         }
         for (code, due_ms) in due {
+            // The call stays due until the room's relay is back, or is given up.
+            if self.leased_room(&code).await.is_err() {
+                continue;
+            }
             self.close_if_short(&code, |_| true).await?;
             self.directory.release(&leases::roll_call(&code, due_ms)).await;
         }

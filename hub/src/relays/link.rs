@@ -1,4 +1,5 @@
-//! The operator's connection to one relay. It never resumes: a new one lists everything afresh.
+//! The operator's connection to one relay. It never resumes, even after a restart that kept the rooms:
+//! a new one lists everything afresh.
 
 use std::collections::VecDeque;
 use std::io::{Error, ErrorKind, Result};

@@ -37,6 +37,7 @@ mod platform;
 mod queues;
 mod ratings;
 mod recovery;
+mod restarts;
 mod rooms;
 mod running;
 mod saves;

@@ -5,15 +5,15 @@ use std::collections::BTreeMap;
 use crate::parties::{form_party, team_of};
 use crate::support::*;
 
-fn define(hub: &Hub, settings: Value) {
+pub fn define(hub: &Hub, settings: Value) {
     hub.operator().put("/v1/admin/queues/tag/ranked", settings).ok();
 }
 
-fn queue(player: &Client, wait_id: &str) -> Response {
+pub fn queue(player: &Client, wait_id: &str) -> Response {
     player.in_game("queue/join", json!({"queue": "ranked", "waitId": wait_id}))
 }
 
-fn status(player: &Client, wait_id: Option<&str>) -> Value {
+pub fn status(player: &Client, wait_id: Option<&str>) -> Value {
     player.in_game("status", json!({"waitId": wait_id})).ok()
 }
 
@@ -171,7 +171,7 @@ fn a_player_who_hangs_up_cannot_be_matched_until_it_asks_again() {
 }
 
 /// Returns two players whom the queue has matched, and their room's code.
-fn meet(hub: &Hub, first: Client) -> ([Client; 2], Value) {
+pub fn meet(hub: &Hub, first: Client) -> ([Client; 2], Value) {
     let (pair, wait_id) = ([first, hub.guest()], &fastrand::u64(..).to_string());
     pair.iter().for_each(|player| drop(queue(player, wait_id).ok()));
     pair[1].watch_for("summons", Some(wait_id));

@@ -110,6 +110,7 @@ fn a_bad_flag_or_a_missing_store_is_named_and_its_password_is_not() {
         (&["--allow-origin", "wss://example.com"], 2, "--allow-origin must be one site"),
         (&["--save-every", "0"], 2, "--save-every needs seconds"),
         (&["--", "--max-players", "0"], 2, "--max-players"),
+        (&["--no-relay", "--keep-rooms"], 2, "give --keep-rooms to each relay"),
         (&["--database", "mysql://me:hunter2@127.0.0.1"], 2, "--database needs"),
         (&["--platform-url", "http://me:hunter2@127.0.0.1"], 2, "--platform-url needs"),
         (&["--directory", &valkey], 2, "--ticket-key-file"),

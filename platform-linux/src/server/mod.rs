@@ -98,7 +98,7 @@ impl Server {
             }
             listeners.push(listener);
         }
-        held::release_the_rest();
+        held::release_held_listeners();
 
         process::avoid_huge_pages();
         let storage = STORAGE

@@ -8,6 +8,7 @@ use super::{BINARY, Database, Hub, Process, Session, Value, free_port, json, tex
 pub struct Cluster {
     pub hubs: [Hub; 2],
     pub relays: Vec<Relay>,
+    relay_flags: &'static [&'static str],
     pub valkey: Valkey,
     pub database: Database,
 }
@@ -16,20 +17,20 @@ pub struct Relay {
     pub name: String,
     pub address: String,
     pub process: Process,
-    key_file: String,
+    args: Vec<String>,
 }
 
 impl Relay {
     pub fn start_again(&mut self) {
-        self.process = run_relay(&self.name, &self.address, &self.key_file);
+        self.process = run_relay(&self.args);
     }
 }
 
-fn run_relay(name: &str, address: &str, key_file: &str) -> Process {
+fn run_relay(args: &[String]) -> Process {
     let binary = Path::new(BINARY).with_file_name("roomlet");
     assert!(binary.exists(), "build the relay first, or test with --workspace");
     let mut command = Command::new(binary);
-    command.args(["--listen", address, "--relay-name", name, "--ticket-key-file", key_file]);
+    command.args(args);
     let process = Process::spawn(command);
     process.wait_for_line("listening for native players");
     process
@@ -37,6 +38,10 @@ fn run_relay(name: &str, address: &str, key_file: &str) -> Process {
 
 impl Cluster {
     pub fn start(flags: &[&str]) -> Self {
+        Self::start_with(flags, &[])
+    }
+
+    pub fn start_with(flags: &[&str], relay_flags: &'static [&str]) -> Self {
         let (database, valkey) = (Database::postgres(), Valkey::start(free_port()));
         let (key_file, directory) = (database.folder.file("ticket.key"), valkey.url());
         std::fs::write(
@@ -55,7 +60,7 @@ impl Cluster {
         // At once, so that both find the database empty.
         let hubs = super::at_once(2, |_| Hub::launch(&[&shared, flags].concat(), &key_file));
         let hubs = hubs.try_into().ok().unwrap();
-        let mut cluster = Self { hubs, relays: Vec::new(), valkey, database };
+        let mut cluster = Self { hubs, relays: Vec::new(), relay_flags, valkey, database };
         for name in ["a", "b", "c"] {
             cluster.add_relay(name, name);
         }
@@ -66,10 +71,14 @@ impl Cluster {
     pub fn add_relay(&mut self, name: &str, registered_as: &str) {
         let (address, key_file) =
             (format!("127.0.0.1:{}", free_port()), self.database.folder.file("ticket.key"));
-        let process = run_relay(name, &address, &key_file);
+        let data = self.database.folder.file(&format!("relay-{name}"));
+        let own = ["--listen", &address, "--relay-name", name, "--ticket-key-file", &key_file];
+        let args = [&own, &["--data", &data][..], self.relay_flags].concat();
+        let args: Vec<_> = args.into_iter().map(String::from).collect();
+        let process = run_relay(&args);
         let path = format!("/v1/admin/relays/{registered_as}");
         self.hubs[0].operator().put(&path, json!({"address": address})).ok();
-        self.relays.push(Relay { name: name.into(), address, process, key_file });
+        self.relays.push(Relay { name: name.into(), address, process, args });
     }
 
     #[track_caller]

@@ -20,6 +20,7 @@ pub struct Session {
     pub state: Vec<(u16, u8, Vec<u8>)>,
     /// JSON that has come, and that nobody has asked for yet. An event has the type "event".
     heard: Vec<Value>,
+    token: Value,
 }
 
 impl Session {
@@ -29,14 +30,27 @@ impl Session {
     }
 
     pub fn connect_in(game: &str, relay: &str, ticket: &str) -> Result<Self, String> {
+        Self::greet(relay, json!({"type": "hello", "protocol": 1, "game": game, "ticket": ticket}))
+    }
+
+    /// Takes its seat back with only its token, as a page does after a reload. A snapshot follows.
+    pub fn reload(&self) -> Result<Self, String> {
+        let hello = json!({"type": "hello", "protocol": 1, "game": "tag", "token": self.token});
+        let mut session = Self::greet(&self.relay, hello)?;
+        session.take_room();
+        session.hear("synced");
+        Ok(session)
+    }
+
+    fn greet(relay: &str, hello: Value) -> Result<Self, String> {
         let stream = TcpStream::connect(relay).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
         stream.set_nodelay(true).unwrap();
-        let (room, code, state, heard) = Default::default();
-        let mut session = Self { stream, relay: relay.into(), room, code, state, heard };
-        let hello = json!({"type": "hello", "protocol": 1, "game": game, "ticket": ticket});
+        let (room, code, state, heard, token) = Default::default();
+        let mut session = Self { stream, relay: relay.into(), room, code, state, heard, token };
         session.send(SESSION, 0, 0, hello.to_string().as_bytes());
         let answer = session.hear_any(&["welcome", "close"]);
+        session.token = answer["token"].clone();
         if answer["type"] == "welcome" { Ok(session) } else { Err(text(&answer["code"])) }
     }
 
@@ -54,9 +68,13 @@ impl Session {
     pub fn join(&mut self, mut fields: Value) -> Result<(), String> {
         fields["type"] = "join".into();
         self.request(fields)?;
+        self.take_room();
+        Ok(())
+    }
+
+    fn take_room(&mut self) {
         self.room = self.hear("entered");
         self.code = text(&self.room["code"]);
-        Ok(())
     }
 
     pub fn request(&mut self, request: Value) -> Result<Value, String> {
