@@ -19,7 +19,7 @@ import {
   texts,
 } from "./support/players.js";
 import { startCaddy, startNginx } from "./support/proxies.js";
-import { freePort, gamePages, run, shipped, shippedFlags } from "./support/tools.js";
+import { freePort, gamePages, run, scratch, shipped, shippedFlags } from "./support/tools.js";
 
 const CADDY = { file: "Caddyfile", start: startCaddy, path: "/" };
 const SETUPS = [
@@ -42,7 +42,8 @@ async function startFront(t, { file, start, path }) {
 
 /** The shipped relay. Pages of itch.io and its own may connect. */
 function startBehind(t, { ports, origin }) {
-  const flags = shippedFlags("roomlet.env", { 6754: `127.0.0.1:${ports.relay}` });
+  const changes = { 6754: `127.0.0.1:${ports.relay}`, "/var/lib/roomlet": scratch() };
+  const flags = shippedFlags("roomlet.env", changes);
   return world(t, [...flags, "--allow-origin", "https://*.itch.zone", "--allow-origin", origin]);
 }
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { test } from "node:test";
 import { connect } from "../../clients/js/src/index.js";
 import { HUB_BINARY } from "../web/support/hub.js";
@@ -51,8 +51,8 @@ for (const unit of [RELAY_UNIT, HUB_UNIT]) {
 function startTraced(t, unit, flags, env) {
   const folder = scratch();
   const [traceFile, state] = [join(folder, "trace"), join(folder, "state")];
-  // With -D the child is the server itself, so it gets the signals.
-  const args = ["-D", "-f", "-o", traceFile, ...unit.command(flags, state)];
+  // With -D the child is the server itself, so it gets the signals. With -y each descriptor has its path.
+  const args = ["-D", "-y", "-f", "-o", traceFile, ...unit.command(flags, state)];
   const systemd = { NOTIFY_SOCKET: join(folder, "notify"), WATCHDOG_USEC: "100000" };
   const server = startTool(t, "strace", args, { ...env, ...systemd });
   async function finish() {
@@ -79,18 +79,23 @@ async function startOnline(t, unit, file, flags) {
 function checkTrace(unit, trace, state) {
   const outside = (list, permitted) => [...new Set(list)].filter((it) => !permitted.includes(it));
   const calls = trace.match(/(?<=^\d+ +)\w+(?=\()/gm);
-  assert.deepEqual(outside(["accept4", "connect", "setpriority", "exit_group"], calls), []);
+  assert.deepEqual(
+    outside(["accept4", "connect", "setpriority", "fsync", "exit_group"], calls),
+    [],
+  );
   assert.deepEqual(outside(calls, [...unit.allowedCalls(), ...ROOT_CALLS]), []);
 
   const families = trace.match(/(?<=socket(pair)?\()\w+/g);
   assert.deepEqual(outside(families, unit.settings("RestrictAddressFamilies")[0].split(" ")), []);
 
-  const written = trace.match(/(?<=")[^"]+(?=", [\w|]*O_(WRONLY|RDWR|CREAT))/g);
+  const opened = trace.matchAll(/(?:<([^<>]+)>, )?"([^"]+)", [\w|]*O_(?:WRONLY|RDWR|CREAT)/g);
+  const written = [...opened].map(([, folder = "/", path]) => resolve(folder, path));
+  assert.ok(written.includes(`${state}/rooms.checkpoint.new`));
   assert.deepEqual(
     written.filter((path) => !path.startsWith(`${state}/`)),
     [],
   );
-  assert.match(trace, /"READY=1".*"WATCHDOG=1".*"STOPPING=1"/s);
+  assert.match(trace, /"FDSTORE=1.*"READY=1".*"WATCHDOG=1".*"STOPPING=1"/s);
 }
 
 test("the relay's unit allows all that it does with TLS, pages and keys", async (t) => {
@@ -124,7 +129,7 @@ test("the hub's unit allows all that it does, and it is ready once its database 
 });
 
 test("with the flags for a proxy, the relay plays, and a reload does not end it", async (t) => {
-  // A plain binary refuses the flags for TLS, so the unit itself must add none.
+  // The unit adds no flags, since they could clash with an older file's, or with a plain binary.
   assert.deepEqual(RELAY_UNIT.command([], ""), [RELAY]);
   const relay = startTraced(t, RELAY_UNIT, shippedFlags());
   const [, port] = RELAY_LISTENING.exec(await logged(relay, RELAY_LISTENING));
