@@ -30,9 +30,13 @@ fn main() {
     if env::args().nth(1).as_deref() == Some(SERVE) {
         return serve_and_count();
     }
-    for io_threads in ["0", "2"] {
-        nothing_is_allocated_after_start_up(io_threads);
-        println!("nothing is allocated after start-up, with {io_threads} I/O threads ... ok");
+    let data = scratch("allocation");
+    let _ = std::fs::remove_dir_all(&data);
+    // The last one restores what the one before it saved.
+    let keeping = ["--keep-rooms", "--data", &data];
+    for flags in [&["--io-threads=0"][..], &["--io-threads=2"], &keeping, &keeping] {
+        nothing_is_allocated_after_start_up(flags);
+        println!("nothing is allocated after start-up, with {flags:?} ... ok");
     }
 }
 
@@ -47,11 +51,11 @@ fn serve_and_count() {
     println!("allocations after start-up: {since}");
 }
 
-fn nothing_is_allocated_after_start_up(io_threads: &str) {
+fn nothing_is_allocated_after_start_up(flags: &[&str]) {
     let key_file = scratch("allocation.key");
     std::fs::write(&key_file, SECRET).unwrap();
     let mut command = Command::new(env::current_exe().unwrap());
-    command.args([SERVE, "--io-threads", io_threads, "--max-players", "12"]);
+    command.args([SERVE, "--max-players", "12"]).args(flags);
     command.args(["--classic", "127.0.0.1:0", "--listen", "127.0.0.1:0", "--admin=0"]);
     command.args(["--tickets-optional", "--ticket-key-file", &key_file]);
     let mut relay = Process::spawn(command);
@@ -61,7 +65,7 @@ fn nothing_is_allocated_after_start_up(io_threads: &str) {
     relay.signal(Signal::SIGINT);
     assert!(relay.finish().success(), "{:#?}", relay.lines);
     let count = relay.wait_for_line("allocations after start-up");
-    assert_eq!(count, "allocations after start-up: 0", "with {io_threads} I/O threads");
+    assert_eq!(count, "allocations after start-up: 0", "with {flags:?}");
 }
 
 fn use_every_feature(relay: &mut Process) {

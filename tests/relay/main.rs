@@ -11,6 +11,7 @@ mod load;
 mod log;
 mod native;
 mod recorded;
+mod restart;
 mod sockets;
 mod static_builds;
 mod stopping;

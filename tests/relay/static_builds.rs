@@ -2,6 +2,7 @@
 
 use roomlet_sim::classic::Heard;
 
+use crate::restart::play_through;
 use crate::support::{Relay, in_repository};
 
 fn binary(architecture: &str) -> String {
@@ -38,6 +39,13 @@ fn a_plain_binary_names_the_one_that_has_tls() {
 #[ignore = "needs dist/ and qemu-user; scripts/test runs it"]
 fn the_armv7_binary_relays() {
     exchange(&["qemu-arm", &binary("armv7")]);
+}
+
+#[test]
+#[ignore = "needs dist/ and qemu-user; scripts/test runs it"]
+fn a_room_plays_on_from_x86_64_to_armv7_to_aarch64() {
+    let [x86_64, armv7, aarch64] = ["x86_64", "armv7", "aarch64"].map(binary);
+    play_through("moving", &[&[&x86_64], &["qemu-arm", &armv7], &["qemu-aarch64", &aarch64]]);
 }
 
 #[test]

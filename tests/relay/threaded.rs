@@ -4,6 +4,7 @@ mod classic;
 mod linux;
 mod load;
 mod native;
+mod restart;
 mod sockets;
 #[allow(dead_code, unused_imports, reason = "main.rs uses the rest")]
 mod support;

@@ -6,7 +6,7 @@
 
 use core::time::Duration;
 
-use crate::base::{Protocol, Timer};
+use crate::base::{PlayerId, Protocol, Timer};
 use crate::containers::table::Cursor;
 use crate::delivery::Output;
 use crate::gate::Gate;
@@ -24,14 +24,27 @@ const RETURN_TIME: Duration = Duration::from_secs(10);
 
 const ROOM_TIMERS: [Timer; 2] = [Timer::HostGrace, Timer::Match];
 
-/// Writes the time that is left on each player's and room's timers.
+/// Writes for how long each player has had no connection, and the time that is left on the other timers.
 pub(crate) fn save_timers(rooms: &Rooms, out: &Output, data: &mut Writer) {
     for (player, _) in rooms.players().iter().filter(|(_, it)| it.protocol == Protocol::Native) {
-        data.write(&out.clock.time_left(Timer::Hold, player).unwrap_or_default());
+        data.write(&time_since_drop(rooms, out, player));
         data.write(&out.clock.time_left(Timer::Application, player).unwrap_or_default());
     }
     for (room, _) in rooms.all().iter().filter(|(_, it)| it.protocol == Protocol::Native) {
         ROOM_TIMERS.iter().for_each(|&timer| data.write(&out.clock.time_left(timer, room)));
+    }
+}
+
+fn time_since_drop(rooms: &Rooms, out: &Output, player: PlayerId) -> Duration {
+    let session = &rooms[player].session;
+    if out.delivery.connection_of(player).is_some() {
+        Duration::ZERO
+    } else if session.away {
+        let left = out.clock.time_left(Timer::Hold, player).unwrap_or_default();
+        session.hold_time(out.limits().hold_time).saturating_sub(left)
+    } else {
+        // It has yet to return from the restart before this one.
+        out.now().saturating_sub(session.heard_at)
     }
 }
 
@@ -44,17 +57,16 @@ pub(crate) fn restore_timers(
 ) -> Result<(), Fault> {
     let mut cursor = Cursor::default();
     while let Some(player) = cursor.next(rooms.players()) {
-        let (hold_left, verdict_left): (Duration, Duration) = data.read()?;
+        let (since_drop, verdict_left): (Duration, Duration) = data.read()?;
         let Player { is_operator, session, application, .. } = &mut rooms[player];
         // An operator's session ends with its key, as it does when the keys are read again.
         if *is_operator && !gate.has_ticket_key(session.key_id) {
             session.hold_ms = Some(0);
         }
-        let hold_time = session.hold_time(out.limits().hold_time);
-        let delay = match session.away {
-            true => hold_time.min(hold_left).saturating_sub(downtime),
-            false => hold_time.saturating_sub(downtime).min(RETURN_TIME),
-        };
+        let since_drop = since_drop.saturating_add(downtime);
+        session.heard_at = out.now().saturating_sub(since_drop);
+        let hold_left = session.hold_time(out.limits().hold_time).saturating_sub(since_drop);
+        let delay = if session.away { hold_left } else { hold_left.min(RETURN_TIME) };
         out.clock.set(Timer::Hold, player, delay);
         if application.is_some() {
             out.clock.set(Timer::Application, player, verdict_left.max(RETURN_TIME));

@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use roomlet::rules::{Error, Game, Message, PlayerId, RoomId, Rules, Verdict};
+use roomlet::rules::{
+    Error, Game, Message, PlayerId, Reader, RoomId, Rules, Unreadable, Verdict, Writer,
+};
 use roomlet_core::Limits;
 use roomlet_sim::Network;
-use roomlet_sim::native::{DELETE, EVENT, Heard, Player, STATE, frame, placed};
+use roomlet_sim::native::{DELETE, EVENT, Heard, Peer, Player, STATE, frame, placed};
 use roomlet_world::World;
 use serde_json::json;
 
@@ -43,6 +45,15 @@ impl Rules for Frugal {
     }
     fn on_teleport_refused(&mut self, game: &mut Game, who: PlayerId, error: Error) {
         without_allocating(|| self.0.on_teleport_refused(game, who, error))
+    }
+    fn save_version(&self) -> Option<u32> {
+        self.0.save_version()
+    }
+    fn save(&self, data: &mut Writer) {
+        self.0.save(data)
+    }
+    fn restore(&mut self, game: &mut Game, data: &mut Reader, of: u32) -> Result<(), Unreadable> {
+        self.0.restore(game, data, of)
     }
 }
 
@@ -225,4 +236,24 @@ fn bad_or_hasty_chat_is_answered_and_goes_no_further() {
     assert_eq!(eve.lines.pop().unwrap(), b"\0You are talking too fast.");
     ada.listen(net);
     assert_eq!(ada.lines.len(), 5);
+}
+
+#[test]
+fn after_a_restart_a_walker_goes_on_from_its_place_and_is_still_judged() {
+    let net = &mut world();
+    let mut ada = Walker::new(net, "Ada");
+    ada.walk_to(net, [900.0, 700.0]);
+    let (checkpoint, next) =
+        (net.save().unwrap(), net.successor(Box::leak(Box::default()), Limits::default()));
+    net.restore(next, &checkpoint, SECOND, Some(Box::leak(Box::new(Frugal(World::default())))))
+        .unwrap();
+    ada.player.reconnect(net, Peer::open);
+
+    ada.step(net, -600.0, 0.0);
+    net.wait(SECOND);
+    ada.listen(net);
+    assert!(ada.pulls == 1 && (ada.at[0] - 900.0).abs() < 1.0, "{:?}", ada.at);
+    ada.walk_to(net, PORTAL);
+    assert_ne!(ada.player.view().name, "@meadow");
+    Walker::new(net, "Bob");
 }

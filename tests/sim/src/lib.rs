@@ -3,11 +3,13 @@
 //! A scenario takes its choices from a string of bytes, so that a seeded test and a fuzzer can run
 //! the same one. A broken promise is a panic.
 
+pub mod checkpoint;
 pub mod classic;
 pub mod native;
 mod network;
 pub mod simulator;
 
+pub use network::restart::WALL_CLOCK_SECONDS;
 pub use network::{FullSize, Link, Memory, Network};
 
 /// Cuts `stream` into pieces whose lengths come from `cuts`. With no cuts it is one piece.

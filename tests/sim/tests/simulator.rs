@@ -9,7 +9,8 @@ const STEPS_IN_WORLDS: u64 = 400_000;
 const MUST_HAPPEN: &[(&str, &[&str])] = &[
     ("", &["resumes", "resumes that sent frames again", "reloads", "recoveries", "drains"]),
     ("", &["input met a pool with no space for it", "hosts that paused", "classic offences"]),
-    ("", &["pictures that the players confirmed"]),
+    ("", &["pictures that the players confirmed", "restarts", "restarts with other limits"]),
+    ("restart refused: ", &["players", "pool"]),
     ("fault: ", &["cut", "half-open", "partition", "stall"]),
     ("heard: event for ", &["the others", "everyone", "one", "all but one", "a team"]),
     ("heard: ", &["unreliable event", "State", "deletion", "by datagram", "classic update"]),
@@ -27,7 +28,7 @@ const MUST_HAPPEN: &[(&str, &[&str])] = &[
 
 const MUST_HAPPEN_IN_WORLDS: &[(&str, &[&str])] = &[
     ("", &["resumes", "reloads", "keys restored and exported"]),
-    ("", &["standing rooms that outlived their players"]),
+    ("", &["standing rooms that outlived their players", "restarts", "restarts with Rules"]),
     ("fault: ", &["cut", "half-open", "stall", "lost datagram", "repeated datagram"]),
     ("heard: ", &["in_view", "out_of_view", "host", "nearby event", "by datagram", "Record"]),
     ("heard: ", &["answer of the Rules", "a secret of the Rules"]),

@@ -77,7 +77,6 @@ impl<'a> Rooms<'a> {
         require(session.active_at <= restoring.saved_at)?;
         // A host is not silent for the time in which the relay could not hear it.
         session.active_at += restoring.downtime;
-        session.heard_at = restoring.saved_at;
         session.restoring = session.restoring.filter(|&room| self.rooms.get(room).is_some());
         session.game_key = self.restore_game_key(data)?;
         session.account_name = memory.restore_kept(payer, data.read::<Text>()?.as_bytes())?;

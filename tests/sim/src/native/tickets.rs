@@ -14,7 +14,7 @@ use super::Player;
 use crate::{Memory, Network};
 
 const SECRET: &[u8] = &[b'k'; TicketKey::MIN_BYTES];
-const NOW: u64 = 1_800_000_000;
+const NOW: u64 = crate::WALL_CLOCK_SECONDS;
 const HEADER: &[u8] = br#"{"alg":"HS256"}"#;
 const REFUSALS: &str = "bad_ticket ticket_algorithm ticket_signature ticket_expired ticket_early \
     ticket_wrong_game ticket_wrong_relay";

@@ -7,6 +7,7 @@
 //! | `net/` | Carries their bytes, breaks links, and lets time pass. |
 //! | `model/` | What the relay owes: messages, classic seats, and a cause for each close or refusal. |
 //! | `recovery/` | Stops the faults now and then, and checks that all is whole and works. |
+//! | `restart` | Saves the relay at any step, and goes on with one that has read that. |
 //! | `ending` | Ends the run, at times with a drain, and checks that nothing is left behind. |
 //! | `worlds/` | Runs of another kind, with their own clients and checks, for worlds and Rules. |
 //! | `strangers/` | Runs in which one address does its worst, and a search for that. |
@@ -21,6 +22,7 @@ mod model;
 mod net;
 mod recovery;
 mod replay;
+mod restart;
 mod setup;
 pub mod strangers;
 mod tally;
@@ -35,6 +37,7 @@ use net::Wire;
 use setup::Setup;
 pub use tally::Tally;
 
+use crate::network::restart::{SpareMemory, Spares};
 use crate::{Memory, Network};
 
 /// About 6,000 steps.
@@ -56,8 +59,12 @@ pub fn run(choices: &[u8], tally: &mut Tally) {
     let (choices, last_choices) = choices.split_at(choices.len() - choices.len() / 16);
     let (mut dice, mut memory) = (Dice::new(choices), Memory::new());
     let setup = Setup::new(&mut dice);
+    let (network, mut spare_memory) = (setup.network(&mut memory), SpareMemory::default());
     let mut world = World {
-        network: setup.network(&mut memory),
+        pressure: Pressure::new(network.relay.limits()),
+        network,
+        spares: Box::new(spare_memory.lend()),
+        returns_by: Duration::ZERO,
         setup,
         dice,
         tally,
@@ -67,7 +74,6 @@ pub fn run(choices: &[u8], tally: &mut Tally) {
         moment: 0,
         is_calm: false,
         stop: None,
-        pressure: Pressure::default(),
         sanctions: Vec::new(),
         ledger: Ledger::default(),
         classic: ClassicRooms::default(),
@@ -95,6 +101,9 @@ fn play(world: &mut World, cast: &mut Cast) {
 /// The relay, and all that is known of it.
 struct World<'a> {
     network: Network<'a>,
+    spares: Spares<'a, &'a mut Memory>,
+    /// When those who have not returned from the last restart are shown as away.
+    returns_by: Duration,
     setup: Setup,
     dice: Dice<'a>,
     tally: &'a mut Tally,
@@ -131,6 +140,7 @@ fn step(world: &mut World, cast: &mut Cast) {
             world.pass_time(Duration::from_millis(millis));
         }
         70..120 => world.stir(),
+        120..122 if world.setup.restarts => world.restart(),
         _ => take_turn(world, cast),
     }
 }

@@ -3,16 +3,17 @@
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::time::Duration;
 
-use roomlet_core::{Limits, Page, Ticket, TicketKey};
+use roomlet_core::{Limits, Page, RestoreError, Ticket, TicketKey};
 
+use super::Tally;
 use super::dice::Dice;
-use crate::{Memory, Network};
+use crate::{Memory, Network, WALL_CLOCK_SECONDS};
 
 pub const PAGE_BODY: &[u8] = &[b'p'; 20_000];
 const PAGES: &[Page] = &[Page::new("/page", "text/plain", PAGE_BODY)];
 
-/// The time since 1970 that the relay is given, by which tickets expire.
-pub const WALL_CLOCK_SECONDS: u64 = 1_800_000_000;
+/// How long the relay may be down in a restart.
+pub const DOWNTIMES_MS: &[u64] = &[0, 40, 40, 700, 700, 2500, 12_000, 40_000];
 
 pub const LOOPBACK: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
 /// From the ranges that are kept for examples.
@@ -23,7 +24,7 @@ pub const ADDRESSES: [IpAddr; 4] = [
     IpAddr::V6(Ipv6Addr::new(0x2001, 0xdb8, 0, 0, 0, 0, 0, 1)),
 ];
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Setup {
     limits: Limits,
     seed: u8,
@@ -41,6 +42,7 @@ pub struct Setup {
     /// The most messages that a client sends in one step.
     pub burst: usize,
     pub has_operator: bool,
+    pub restarts: bool,
     /// Whether the run ends with the relay being stopped.
     pub drains: bool,
 }
@@ -77,6 +79,7 @@ impl Setup {
             paddings: dice.pick(&[&[0, 40][..], &[0, 0, 80, 300], &[0, 80, 300, 1100, 3900]]),
             burst: dice.pick(&[3, 6, 30]),
             has_operator: dice.one_in(3),
+            restarts: dice.one_in(2),
             drains: dice.one_in(4),
         };
         match dice.below(32) {
@@ -99,13 +102,43 @@ impl Setup {
         Self { natives: 3, classics: 28, burst: 2, ..self }
     }
 
+    /// What a restart leaves: the same, or with some limits changed.
+    pub fn for_next_relay(&self, dice: &mut Dice) -> Self {
+        let mut next = self.clone();
+        if dice.one_in(2) {
+            next.limits.pool_bytes = dice.pick(&[512, 512, 128, 64, 32]) << 10;
+            next.limits.max_players = dice.pick(&[40, 40, 24, 10]);
+            next.limits.gather_time = Limits::default().gather_time * dice.pick(&[1, 0]);
+        }
+        next
+    }
+
     pub fn network<'a>(&self, memory: &'a mut Memory) -> Network<'a> {
-        let mut network = Network::seeded(memory, self.limits.clone(), [self.seed; 32]);
+        self.equip(Network::seeded(memory, self.limits.clone(), [self.seed; 32]))
+    }
+
+    pub fn network_after<'a>(&self, last: &Network<'a>, memory: &'a mut Memory) -> Network<'a> {
+        self.equip(last.successor(memory, self.limits.clone()))
+    }
+
+    fn equip<'a>(&self, mut network: Network<'a>) -> Network<'a> {
         network.write_buffer.truncate(self.write_bytes);
         network.relay.set_pages(PAGES);
         allow_tickets(&mut network);
         network
     }
+}
+
+/// A checkpoint is refused only for a limit that is lower than it was, and names the earlier one.
+pub fn check_refusal(error: RestoreError, before: &Limits, after: &Limits, tally: &mut Tally) {
+    let (limit, was, read): (_, _, fn(&Limits) -> usize) = match error {
+        RestoreError::MaxPlayers(was) => ("players", was, |limits| limits.max_players),
+        RestoreError::PoolBytes(was) => ("pool", was, |limits| limits.pool_bytes),
+        RestoreError::BacklogBytes(was) => ("backlog", was, |limits| limits.backlog_bytes),
+        _ => panic!("a good checkpoint was refused, since {error}"),
+    };
+    assert!(was == read(before) && read(after) < was, "{error:?}, with {after:?}");
+    tally.count_code("restart refused", limit);
 }
 
 pub fn allow_tickets(network: &mut Network) {

@@ -1,5 +1,6 @@
 //! The native protocol on virtual time.
 
+mod checkpoints;
 mod crowds;
 mod datagrams;
 mod dedicated;
@@ -14,6 +15,7 @@ mod messages;
 mod operator;
 mod paths;
 mod properties;
+mod restart;
 mod room_mates;
 mod rules;
 mod served_at_random;
@@ -37,7 +39,7 @@ use serde_json::{Value, json};
 const MILLISECOND: Duration = Duration::from_millis(1);
 const SECOND: Duration = Duration::from_secs(1);
 const SECRET: &[u8] = b"thirty-two bytes of secret, or more";
-const UNIX_NOW: u64 = 1_800_000_000;
+const UNIX_NOW: u64 = roomlet_sim::WALL_CLOCK_SECONDS;
 
 fn network() -> Network<'static> {
     network_with(|_| {})

@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use roomlet_sim::native::FOR_PLAYER;
 
+use super::restart::restart;
 use super::servers::{duel, server, server_connection};
 use super::*;
 
 const ACCOUNTS: [&str; 6] = ["a", "b", "c", "d", "e", "f"];
 /// Each of these must come up, or the runs prove little.
 const OUTCOMES: &str = "ok refused server_silent servers_full no_server room_closed entering \
-    room_full spectators_full spectating match_failed not_host";
+    room_full spectators_full spectating match_failed not_host restart";
 
 struct Client {
     player: Player,
@@ -66,6 +67,7 @@ impl Run {
         let code = self.codes.iter().nth_back(recent).cloned();
         let is_host = who > ACCOUNTS.len();
         let message = match self.roll(20) {
+            0 if id == 2 && recent == 1 => return self.restart(),
             0 => return self.net.wait(4 * SECOND),
             1 => return self.clients[who].player.reconnect(&mut self.net, Peer::open),
             choice if who == 0 => json!({"type": "op_capacity", "maxMatches": choice.min(4) - 2}),
@@ -83,6 +85,11 @@ impl Run {
             _ => duel(),
         };
         self.ask(who, message);
+    }
+
+    fn restart(&mut self) {
+        restart(&mut self.net, SECOND, self.clients.iter_mut().map(|client| &mut client.player));
+        self.outcomes.insert("restart".into());
     }
 
     /// Players try this too.

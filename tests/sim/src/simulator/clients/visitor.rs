@@ -4,10 +4,11 @@ use roomlet_core::Protocol;
 use serde_json::json;
 
 use super::Client;
+use crate::WALL_CLOCK_SECONDS;
 use crate::native::{EVENT, SESSION, UPGRADE, frame, masked, session};
 use crate::simulator::World;
 use crate::simulator::net::Cargo;
-use crate::simulator::setup::{ADDRESSES, PAGE_BODY, WALL_CLOCK_SECONDS, ticket};
+use crate::simulator::setup::{ADDRESSES, PAGE_BODY, ticket};
 
 #[derive(Default)]
 pub struct Visitor {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use roomlet_core::Protocol;
+use roomlet_core::{Limits, Protocol};
 
 use crate::network::CONNECTIONS;
 use crate::simulator::World;
@@ -81,15 +81,26 @@ impl Record {
 }
 
 /// How full the relay has been.
-#[derive(Default)]
 pub struct Pressure {
     /// Moments and the pool's use then, each higher than all later ones.
     peaks: Vec<(u64, usize)>,
     /// The last moment at which a newcomer found it full.
     full_at: u64,
+    /// The least pool and backlog that the run has had, since a cause can be older than a restart.
+    pool_bytes: usize,
+    backlog_bytes: usize,
 }
 
 impl Pressure {
+    pub fn new(&Limits { pool_bytes, backlog_bytes, .. }: &Limits) -> Self {
+        Self { peaks: Vec::new(), full_at: 0, pool_bytes, backlog_bytes }
+    }
+
+    pub fn note_limits(&mut self, limits: &Limits) {
+        self.pool_bytes = self.pool_bytes.min(limits.pool_bytes);
+        self.backlog_bytes = self.backlog_bytes.min(limits.backlog_bytes);
+    }
+
     /// The most of the pool that can have been wanted at once, from `moment` on.
     pub fn peak_since(&self, moment: u64) -> usize {
         let first = self.peaks.partition_point(|&(at, _)| at < moment);
@@ -187,17 +198,17 @@ impl World<'_> {
 
     /// Whether the pool has been at least so many eighths full since `moment`.
     pub fn was_short(&self, moment: u64, eighths: usize) -> bool {
-        self.pressure.peak_since(moment) >= self.network.relay.limits().pool_bytes / 8 * eighths
+        self.pressure.peak_since(moment) >= self.pressure.pool_bytes / 8 * eighths
     }
 
     /// Whether the relay may have closed a link with `code`.
     pub fn has_cause(&self, link: usize, code: &str) -> bool {
-        let (record, limits) = (&self.wires[link].record, self.network.relay.limits());
+        let record = &self.wires[link].record;
         let lags = self.lags(link);
         let is_due = match code {
             // An outbox can refer to one notice many times, so its backlog can exceed the pool's size.
             "too_slow" => {
-                lags && self.pressure.peak_since(record.since) >= limits.backlog_bytes / 2
+                lags && self.pressure.peak_since(record.since) >= self.pressure.backlog_bytes / 2
             }
             // One address's names have an eighth.
             "overloaded" if record.is_new => self.was_short(record.since, 1),
@@ -250,8 +261,7 @@ impl World<'_> {
     }
 
     fn lags(&self, link: usize) -> bool {
-        self.wires[link].record.was_blocked
-            || self.network.relay.limits().backlog_bytes <= TINY_BACKLOG_BYTES
+        self.wires[link].record.was_blocked || self.pressure.backlog_bytes <= TINY_BACKLOG_BYTES
     }
 
     fn may_fail_to_resume(&self, link: usize) -> bool {
@@ -259,7 +269,7 @@ impl World<'_> {
             return false;
         };
         // Half of a history's limit, since a history can refer to one notice many times.
-        let history_bytes = self.network.relay.limits().backlog_bytes / 4;
+        let history_bytes = self.pressure.backlog_bytes / 4;
         for earlier in self.links_of(self.wires[link].session, link) {
             let record = &self.wires[earlier].record;
             if self.may_have_expired(earlier, greeted_at)

@@ -12,8 +12,10 @@ use super::net::Flow;
 pub fn check(world: &mut World, cast: &mut Cast) {
     world.is_calm = true;
     mend(world, cast);
-    if world.has_bans() {
-        world.pass_time(BAN_TIME);
+    let for_bans = BAN_TIME * u32::from(world.has_bans());
+    let time = for_bans.max(world.returns_by.saturating_sub(world.network.now));
+    if !time.is_zero() {
+        world.pass_time(time);
         mend(world, cast);
     }
     check_all(world, cast);

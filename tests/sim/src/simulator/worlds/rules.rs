@@ -5,7 +5,8 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use roomlet_core::rules::{
-    Error, Game, Message, PlayerId, Position, RoomId, RoomSetup, Rules, TimerId, To, Verdict,
+    Error, Game, Message, PlayerId, Position, Reader, RoomId, RoomSetup, Rules, TimerId, To,
+    Unreadable, Verdict, Writer,
 };
 
 use super::actions::ROOM_KEYS;
@@ -203,5 +204,22 @@ impl Rules for CheckingRules<'_> {
     fn on_teleport_refused(&mut self, game: &mut Game, player: PlayerId, _: Error) {
         assert_eq!(game.room_of(player), self.notes().seats.get(&player).copied());
         self.notes().deeds.push("hear of a refused teleport");
+    }
+
+    fn save_version(&self) -> Option<u32> {
+        Some(1)
+    }
+
+    fn save(&self, data: &mut Writer) {
+        data.write(&(self.random.get_seed(), self.stamp));
+    }
+
+    fn restore(&mut self, game: &mut Game, data: &mut Reader, _: u32) -> Result<(), Unreadable> {
+        self.random.seed(data.read()?);
+        self.stamp = data.read()?;
+        for (&player, &room) in &self.notes().seats {
+            assert_eq!(game.room_of(player), Some(room), "an id did not survive the restart");
+        }
+        Ok(())
     }
 }

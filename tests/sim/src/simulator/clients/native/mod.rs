@@ -16,12 +16,13 @@ use roomlet_core::Protocol;
 use serde_json::json;
 
 use super::Client;
+use crate::WALL_CLOCK_SECONDS;
 use crate::native::{PING, Peer, UPGRADE, View, frame};
 use crate::simulator::World;
 use crate::simulator::dice::Dice;
 use crate::simulator::model::{Stay, Whom};
 use crate::simulator::net::{Cargo, Flow};
-use crate::simulator::setup::{ADDRESSES, LOOPBACK, WALL_CLOCK_SECONDS, ticket};
+use crate::simulator::setup::{ADDRESSES, LOOPBACK, ticket};
 
 /// Games and versions.
 pub const GAME_VERSIONS: [(&str, &str); 3] = [("a", "1"), ("a", "2"), ("b", "1")];

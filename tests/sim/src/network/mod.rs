@@ -1,5 +1,7 @@
 //! A platform made of vectors. It checks the core's side of the platform's contract as it goes.
 
+pub(crate) mod restart;
+
 use std::collections::{HashSet, VecDeque};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::time::Duration;
