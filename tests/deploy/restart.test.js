@@ -6,12 +6,13 @@ import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import tls from "node:tls";
 import { connect } from "../../clients/js/src/index.js";
+import { serve } from "../../clients/js/src/server/index.js";
 import { filesFlags, folder } from "../https/support/site.js";
 import { until } from "../web/support/browser.js";
 import { selfSigned } from "../web/support/certificates.js";
 import { HUB_BINARY } from "../web/support/hub.js";
 import { manage } from "./support/manager.js";
-import { RELAY, freePort, gamePages, shippedFlags } from "./support/tools.js";
+import { RELAY, freePort, gamePages, run, shippedFlags } from "./support/tools.js";
 import { Unit } from "./support/unit.js";
 
 const RELAY_UNIT = new Unit("roomlet", RELAY);
@@ -40,12 +41,17 @@ async function knock(t, port, path, { secure = false } = {}) {
   return async () => Number((await answer).split(" ")[1]);
 }
 
-/** Seats two players. Resolves to a function that checks that the second hears the first. */
-async function seatPair(t, address) {
-  const [ada, bo] = await Promise.all(
+async function connectPair(t, address) {
+  const pair = await Promise.all(
     ["Ada", "Bo"].map((name) => connect(address, { game: "test", name, storage: null })),
   );
-  t.after(() => [ada, bo].forEach((player) => player.close()));
+  t.after(() => pair.forEach((player) => player.close()));
+  return pair;
+}
+
+/** Seats two players. Resolves to a function that checks that the second hears the first. */
+async function seatPair(t, address) {
+  const [ada, bo] = await connectPair(t, address);
   const room = await ada.create();
   let heard = 0;
   (await bo.join(room.code)).on("eventReceived", () => heard++);
@@ -130,4 +136,29 @@ test("a match goes on through a restart of the hub, and requests wait on its por
   await service.stop();
   assert.equal(await service.start([...listen, "--no-relay"]), 1);
   await assert.rejects(knock(t, relay, "/healthz"), REFUSED);
+});
+
+test("a ranked match goes on through a restart of the hub, and its result counts", async (t) => {
+  const [service, relay, api] = [manage(t, HUB_UNIT), await freePort(), await freePort()];
+  const flags = ["--keep-rooms", "--listen", loopback(api), "--relay-listen", loopback(relay)];
+  await service.start(flags);
+  const address = `http://${loopback(api)}`;
+  const ticket = run(HUB_BINARY, ["ticket", "--operator", "--data", service.state]).output.trim();
+  const duel = { maxPlayers: 2, open: (match) => match.onRequest("play", () => "played") };
+  const server = await serve(address, { ticket, game: "test", modes: { duel }, holdMs: 20_000 });
+  t.after(() => server.close());
+  await server.hub.defineQueue("ranked", { mode: "duel" });
+  const players = await connectPair(t, address);
+  const rooms = await Promise.all(players.map((player) => player.queue("ranked")));
+
+  await service.stop();
+  const teams = players.map(({ account }) => [account]);
+  const reported = server.hub.report({ ladder: "ranked", teams });
+  const answers = rooms.map((room) => room.request("play"));
+  await service.start(flags);
+  assert.deepEqual(await Promise.all(answers), ["played", "played"]);
+  await reported;
+  assert.equal((await players[0].hub.rating("ranked")).matches, 1);
+  // Once the hub has gone, closing would wait for all of `holdMs`.
+  await server.close();
 });

@@ -9,6 +9,7 @@ import { local, scratch } from "./tools.js";
 /** Runs a unit's command under a stand-in for systemd, which holds as many sockets as the unit says. */
 export function manage(t, unit) {
   const folder = scratch();
+  const state = join(folder, "state");
   const [limit = "0"] = unit.settings("FileDescriptorStoreMax");
   const script = local("tests/deploy/support/manager.py");
   const child = spawn("python3", [script, join(folder, "notify"), limit]);
@@ -27,8 +28,9 @@ export function manage(t, unit) {
   }
 
   return {
+    state,
     /** Resolves to the number of held sockets, once the service is ready. */
-    start: async (flags) => (await ask(unit.command(flags, join(folder, "state")))).held,
+    start: async (flags) => (await ask(unit.command(flags, state))).held,
     stop: async () => assert.equal((await ask(null)).status, 0, log),
   };
 }
