@@ -1,6 +1,6 @@
 //! A robot's connection: a byte stream over TCP or WebSocket, with or without TLS, that never blocks.
 
-use std::io::{ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::time::Duration;
 
@@ -68,7 +68,7 @@ impl Link {
     pub fn read(&mut self, buffer: &mut Vec<u8>, start: usize) -> Result<usize> {
         match self {
             Self::Tcp(stream) => match stream.read(&mut buffer[start..]) {
-                Ok(0) => bail!("the server closed a connection"),
+                Ok(0) => bail!(io::Error::other("the server closed a connection")),
                 Err(error) if error.kind() == ErrorKind::WouldBlock => Ok(0),
                 read => Ok(read?),
             },

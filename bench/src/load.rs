@@ -68,8 +68,7 @@ impl Load {
         eprintln!();
 
         swarm.stop_updates()?;
-        let sent: u64 = swarm.robots.iter().map(|robot| u64::from(robot.updates_sent)).sum();
-        let expected = sent * u64::from(self.players - 1);
+        let expected = swarm.updates_sent() * u64::from(self.players - 1);
         swarm.run(DRAIN_TIME, |swarm| swarm.tally.covered >= expected)?;
         let share = |cpu: Duration| cpu.as_secs_f64() / time;
         let used = ServerUse {

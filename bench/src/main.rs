@@ -8,6 +8,8 @@ mod link;
 mod load;
 mod outcome;
 mod process;
+mod redial;
+mod restart;
 mod robot;
 mod servers;
 mod soak;
@@ -59,6 +61,9 @@ enum Command {
     Tls(tls::Options),
     /// Start a relay on loopback, and have robots wander in one room with a grid.
     World(world::Options),
+    /// Start a relay on loopback, and restart it under busy rooms. Exits with 1 if an event is lost or
+    /// repeated.
+    Restart(restart::Options),
     /// Log robots in to a cluster of yours that is running, and seat them. Their accounts stay.
     /// Exits with 1 if one is refused, or a relay is over 10% from an even share of them.
     Hub(hub::Options),
@@ -88,6 +93,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Compare(options) => compare::run(&options).map(|()| ExitCode::SUCCESS),
         Command::Tls(options) => tls::run(&options).map(|()| ExitCode::SUCCESS),
         Command::World(options) => world::run(&options).map(|()| ExitCode::SUCCESS),
+        Command::Restart(options) => restart::run(&options).map(|()| ExitCode::SUCCESS),
         Command::Hub(options) => hub::run(&options).map(|()| ExitCode::SUCCESS),
         Command::Soak(options) => soak::run(&options).map(ExitCode::from),
     }

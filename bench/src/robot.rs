@@ -40,6 +40,12 @@ impl Robot {
         self.flush()
     }
 
+    pub fn go_offline(&mut self) {
+        self.unparsed.clear();
+        self.unsent.clear();
+        self.dialect.go_offline();
+    }
+
     pub fn read_datagrams(&mut self, tally: &mut Tally) -> Result<()> {
         self.dialect.read_datagrams(&mut Ear(&mut self.inbox, tally))
     }

@@ -11,6 +11,9 @@ use rustix::event::epoll::{self, Event, EventData, EventFlags};
 use rustix::io::Errno;
 use rustix::time::{self, Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags};
 
+use crate::dialect::{Dialect, Protocol};
+use crate::link::Link;
+use crate::redial::Redials;
 use crate::robot::Robot;
 use crate::tally::{self, Tally};
 
@@ -48,6 +51,8 @@ pub struct Swarm {
     pub tally: Tally,
     /// How late each update was sent, or how long ready input waited to be read if that is more.
     pub lags: Histogram<u64>,
+    /// With these, a robot whose link drops resumes over TCP. Without, the run fails.
+    pub redials: Option<Redials>,
     epoll: OwnedFd,
     /// Epoll's own timeout is in whole milliseconds, which would bunch the updates.
     timer: OwnedFd,
@@ -77,6 +82,7 @@ impl Swarm {
                 delays: tally::histogram(),
             },
             lags: tally::histogram(),
+            redials: None,
             epoll,
             timer,
             timer_set_us: 0,
@@ -91,6 +97,10 @@ impl Swarm {
 
     pub fn now_us(&self) -> u64 {
         self.started.elapsed().as_micros() as u64
+    }
+
+    pub fn updates_sent(&self) -> u64 {
+        self.robots.iter().map(|robot| u64::from(robot.updates_sent)).sum()
     }
 
     pub fn add(&mut self, mut robot: Robot) -> Result<()> {
@@ -134,7 +144,11 @@ impl Swarm {
                         self.robots[(token - DATAGRAMS) as usize]
                             .read_datagrams(&mut self.tally)?;
                     }
-                    token => self.robots[token as usize].read(&mut self.buffer, &mut self.tally)?,
+                    token => {
+                        let read =
+                            self.robots[token as usize].read(&mut self.buffer, &mut self.tally);
+                        self.survive(token as usize, read)?;
+                    }
                 }
                 self.act_on_schedule()?;
             }
@@ -143,7 +157,8 @@ impl Swarm {
     }
 
     fn wait(&mut self, end_us: u64) -> Result<()> {
-        let due_us = [self.updates.due_us(), self.ticks.due_us()];
+        let redial_us = self.redials.as_ref().and_then(Redials::due_us);
+        let due_us = [self.updates.due_us(), self.ticks.due_us(), redial_us];
         let wake_us = due_us.into_iter().flatten().fold(end_us, u64::min);
         if wake_us != self.timer_set_us {
             self.timer_set_us = wake_us;
@@ -170,21 +185,58 @@ impl Swarm {
             let (robot, now_us) = (&mut self.robots[index], self.tally.now_us);
             robot.updates_sent += 1;
             let update = tally::update(index, robot.updates_sent, now_us);
-            robot.say(|dialect, out| dialect.update(&update, out))?;
+            self.say(index, |dialect, out| dialect.update(&update, out))?;
             if now_us >= self.tally.timed_from_us {
                 self.lags.saturating_record(now_us - due_us.min(self.polled_us));
                 if self.tally.coalesces {
-                    robot.inbox.sample_ages(&mut self.tally);
+                    self.robots[index].inbox.sample_ages(&mut self.tally);
                 }
             }
             self.tally.now_us = self.now_us();
         }
         while let Some((index, _)) = self.ticks.take(until_us) {
-            if let Some(robot) = self.robots.get_mut(index) {
-                robot.say(|dialect, out| dialect.tick(out))?;
+            if index < self.robots.len() {
+                self.say(index, |dialect, out| dialect.tick(out))?;
             }
         }
-        Ok(())
+        self.redial(until_us)
+    }
+
+    fn say(
+        &mut self,
+        index: usize,
+        what: impl FnOnce(&mut dyn Dialect, &mut Vec<u8>),
+    ) -> Result<()> {
+        let said = self.robots[index].say(what);
+        self.survive(index, said)
+    }
+
+    /// Passes on any error but that of a link which may be dialled again.
+    fn survive(&mut self, index: usize, outcome: Result<()>) -> Result<()> {
+        match (outcome, &mut self.redials) {
+            (Err(error), Some(redials)) if error.is::<std::io::Error>() => {
+                // A link can fail twice in one round, in a write and in a read.
+                if epoll::delete(&self.epoll, self.robots[index].link.stream()).is_ok() {
+                    self.robots[index].go_offline();
+                    redials.add(index, self.tally.now_us);
+                }
+                Ok(())
+            }
+            (outcome, _) => outcome,
+        }
+    }
+
+    /// Dials for one robot, so that the others are not kept waiting for a crowd of them.
+    fn redial(&mut self, now_us: u64) -> Result<()> {
+        let Some(redials) = &mut self.redials else { return Ok(()) };
+        let Some(index) = redials.take(now_us) else { return Ok(()) };
+        let Ok(link) = Link::connect(&[redials.server], Protocol::Tcp) else {
+            redials.add(index, now_us);
+            return Ok(());
+        };
+        epoll::add(&self.epoll, link.stream(), EventData::new_u64(index as u64), EventFlags::IN)?;
+        self.robots[index].link = link;
+        self.say(index, |dialect, out| dialect.greet(out))
     }
 }
 

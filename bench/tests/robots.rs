@@ -161,3 +161,13 @@ fn tls_is_compared_with_plain_websocket_and_caddy_and_no_flood_loses_a_good_room
     let is_result = |row: &&str| row.ends_with("all arrived |") || row.contains("| void");
     assert!(code == 0 && report.lines().filter(is_result).count() == 9, "{report}");
 }
+
+#[test]
+fn robots_resume_through_a_restart_and_miss_nothing() {
+    let mut command = Command::new(BENCH);
+    command.args("restart --rooms 3 --hz 50 --seconds 1 --roomlet".split(' ')).arg(roomlet());
+    let (code, report) =
+        text(command.args(["--data", env!("CARGO_TARGET_TMPDIR")]).output().unwrap());
+    assert!(code == 0 && report.contains("24 of 24 dropped and resumed"), "{report}");
+    assert!(report.contains(" 0 missing, 0 repeated"), "{report}");
+}

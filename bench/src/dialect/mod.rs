@@ -63,6 +63,8 @@ pub trait Dialect {
     fn tick(&mut self, _out: &mut Vec<u8>) {}
     /// Called after the last update.
     fn rest(&mut self, _out: &mut Vec<u8>) {}
+    /// Its link has dropped. It says nothing more until it greets on a new one.
+    fn go_offline(&mut self) {}
     fn quit(&mut self, _out: &mut Vec<u8>) {}
     fn datagram_socket(&self) -> Option<&UdpSocket> {
         None

@@ -1,5 +1,6 @@
 //! The native protocol, with the acks, pings and probes that a real client sends.
 
+use std::collections::VecDeque;
 use std::net::UdpSocket;
 
 use anyhow::{Result, bail};
@@ -33,6 +34,11 @@ pub struct Native {
     acknowledged_us: u64,
     /// State that went in a datagram, and has yet to be repeated on the stream.
     owed: Option<[u8; UPDATE_BYTES]>,
+    token: Option<String>,
+    is_offline: bool,
+    /// The events that a resume may have to send again, and how many counted frames came before them.
+    unconfirmed: VecDeque<[u8; UPDATE_BYTES]>,
+    confirmed: u32,
 }
 
 pub struct Frame<'f> {
@@ -55,6 +61,11 @@ impl Native {
             acknowledged: 0,
             acknowledged_us: 0,
             owed: None,
+            token: None,
+            is_offline: false,
+            unconfirmed: VecDeque::new(),
+            // The request to join.
+            confirmed: 1,
         }
     }
 
@@ -62,7 +73,22 @@ impl Native {
         if let Some(path) = &mut self.path {
             path.count_sent(kind);
         }
-        write_frame(kind, peer, body, out);
+        if !self.is_offline || kind == SESSION {
+            write_frame(kind, peer, body, out);
+        }
+    }
+
+    fn confirm(&mut self, count: u32) {
+        let covered = count.saturating_sub(self.confirmed) as usize;
+        self.unconfirmed.drain(..covered.min(self.unconfirmed.len()));
+        self.confirmed = self.confirmed.max(count);
+    }
+
+    fn on_welcome(&mut self, welcome: &Value, out: &mut Vec<u8>) -> Result<()> {
+        (self.token, self.is_offline) = (welcome["token"].as_str().map(String::from), false);
+        self.confirm(welcome["received"].as_u64().unwrap_or(0) as u32);
+        self.unconfirmed.iter().for_each(|update| write_frame(EVENT, 0, update, out));
+        self.path.as_mut().map_or(Ok(()), |path| path.welcome(&welcome["udp"]))
     }
 
     fn ack(&mut self, out: &mut Vec<u8>) {
@@ -70,10 +96,10 @@ impl Native {
         self.send(ACK, self.received, &[], out);
     }
 
-    fn on_json(&mut self, body: &[u8]) -> Result<()> {
+    fn on_json(&mut self, body: &[u8], out: &mut Vec<u8>) -> Result<()> {
         let message: Value = serde_json::from_slice(body)?;
         match message["type"].as_str().unwrap_or_default() {
-            "welcome" => self.path.as_mut().map_or(Ok(()), |path| path.welcome(&message["udp"]))?,
+            "welcome" => self.on_welcome(&message, out)?,
             "ok" => self.ready = true,
             "error" | "close" | "left" => bail!("the relay says {}", message["message"]),
             _ => {}
@@ -86,10 +112,11 @@ impl Dialect for Native {
     fn greet(&mut self, out: &mut Vec<u8>) {
         let Seat { run, mates, .. } = &self.seat;
         let hello = json!({"type": "hello", "protocol": 1, "game": "roomlet-bench", "name": "robot",
-            "udp": self.path.is_some()});
+            "udp": self.path.is_some(), "token": self.token, "received": self.token.as_ref().and(Some(self.received))});
         let join = json!({"type": "join_or_create", "name": format!("{run:x}.{}", mates.start),
             "maxPlayers": mates.len(), "private": true});
         self.send(SESSION, 0, hello.to_string().as_bytes(), out);
+        // A robot that resumes is offline until its welcome, so this is left out.
         self.send(CONTROL, 0, join.to_string().as_bytes(), out);
     }
 
@@ -99,6 +126,7 @@ impl Dialect for Native {
 
     fn update(&mut self, update: &[u8; UPDATE_BYTES], out: &mut Vec<u8>) {
         self.owed = None;
+        self.unconfirmed.extend((self.kind == EVENT).then_some(update));
         match self.path.as_mut().filter(|path| path.works() && out.is_empty()) {
             Some(path) => {
                 let mut frame = Vec::new();
@@ -116,7 +144,8 @@ impl Dialect for Native {
             let is_current = self.path.as_mut().is_none_or(|path| path.count_received(&frame));
             match frame.kind {
                 EVENT | STATE if is_current => ear.hear(frame.body)?,
-                SESSION | CONTROL => self.on_json(frame.body)?,
+                SESSION | CONTROL => self.on_json(frame.body, out)?,
+                ACK => self.confirm(frame.peer),
                 _ => {}
             }
             if frame.kind == EVENT || frame.kind == CONTROL {
@@ -151,6 +180,10 @@ impl Dialect for Native {
         if let Some(update) = self.owed.take() {
             self.send(STATE, 0, &update, out);
         }
+    }
+
+    fn go_offline(&mut self) {
+        self.is_offline = true;
     }
 
     fn quit(&mut self, out: &mut Vec<u8>) {
