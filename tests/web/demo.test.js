@@ -8,10 +8,10 @@ import { launchBrowser, PLAIN_HOST, setHidden, until } from "./support/browser.j
 import { startRelay } from "./support/relay.js";
 import * as tag from "./support/tag-page.js";
 
-const { find, hasBadge, hold, reaches, row, say, scoreOf, shows } = tag;
+const { find, hasBadge, hold, inCorner, reaches, row, say, scoreOf, shows, start, walkToCorner } =
+  tag;
 const DESKTOP = { viewport: { width: 900, height: 600 } };
 const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };
-const inCorner = ({ x, y }) => x < 35 && y < 35;
 
 let browser;
 before(async () => (browser = await launchBrowser()));
@@ -62,16 +62,6 @@ function scenario(title, body, flags) {
     assert.deepEqual(errors, []);
   });
 }
-
-async function start(host, ...others) {
-  for (const page of [host, ...others]) await page.click("#ready");
-  await shows(host, "#status", `${others.length + 1} of`);
-  await host.click("#start");
-}
-
-/** Walks to the top left corner, where the walls end every walk at the same spot. */
-const walkToCorner = (page, name, watcher = page) =>
-  hold(page, ["ArrowLeft", "ArrowUp"], () => reaches(watcher, name, inCorner));
 
 scenario("two players see each other move, and one tags the other", async ({ pair }) => {
   const [ada, bob] = await pair();

@@ -2,17 +2,13 @@
 
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { fileURLToPath } from "node:url";
 import { launchBrowser, until } from "./support/browser.js";
 import { startRelay } from "./support/relay.js";
 import { hold, rename, say, shows } from "./support/tag-page.js";
+import { PORTAL, SHEEP, SLIME, VIEWPORT, WORLD } from "./support/world-page.js";
+import { clickOn, drawSlowly, find, positionOf, walkTo } from "./support/world-page.js";
 
-const WORLD = fileURLToPath(new URL("../../target/debug/roomlet-world", import.meta.url));
-const SIZE = 600;
-const PIXELS_PER_UNIT = SIZE / 860;
-const PORTAL = [1100, 700];
 const SECOND_CLOAK = "b06cf0";
-const [SHEEP, SLIME] = ["fbf6e9", "8cf0a0"];
 
 let browser;
 before(async () => (browser = await launchBrowser()));
@@ -29,14 +25,11 @@ function scenario(title, body) {
       await world.stop();
     });
     await body(async (name, prepare = () => {}) => {
-      const page = await browser.newPage({ viewport: { width: SIZE, height: SIZE } });
+      const page = await browser.newPage({ viewport: VIEWPORT });
       pages.push(page);
       page.on("pageerror", (error) => errors.push(error.stack));
       page.on("console", (line) => line.type() === "error" && errors.push(line.text()));
-      // With no GPU, two pages at 60 frames a second would starve a small machine.
-      await page.addInitScript(
-        () => (window.requestAnimationFrame = (draw) => setTimeout(draw, 80)),
-      );
+      await drawSlowly(page);
       await page.addInitScript(prepare);
       await page.goto(world.httpUrl);
       await shows(page, "#position", ",");
@@ -44,37 +37,6 @@ function scenario(title, body) {
       return page;
     });
     assert.deepEqual(errors, []);
-  });
-}
-
-const positionOf = async (page) => (await page.innerText("#position")).split(",").map(Number);
-
-/** The middle of all pixels of a colour, in the map's units from the page's own player, or `null`. */
-function find(page, color) {
-  const look = ([color, scale]) => {
-    const canvas = document.querySelector("canvas");
-    const { data, width } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-    const pixels = new DataView(data.buffer);
-    let [x, y, count] = [0, 0, 0];
-    for (let i = 0; i < data.length / 4; i++) {
-      if (pixels.getUint32(4 * i) >>> 8 !== color) continue;
-      [x, y, count] = [x + (i % width), y + Math.floor(i / width), count + 1];
-    }
-    return count ? [x, y].map((sum) => (sum / count - width / 2) / scale) : null;
-  };
-  return page.evaluate(look, [parseInt(color, 16), PIXELS_PER_UNIT]);
-}
-
-async function clickOn(page, place) {
-  const at = await positionOf(page);
-  await page.mouse.click(...place.map((to, axis) => SIZE / 2 + (to - at[axis]) * PIXELS_PER_UNIT));
-}
-
-async function walkTo(page, [x, y]) {
-  await until(`the walker is at ${x}, ${y}`, async () => {
-    const at = await positionOf(page);
-    if (Math.hypot(at[0] - x, at[1] - y) < 5) return true;
-    await clickOn(page, [x, y]);
   });
 }
 

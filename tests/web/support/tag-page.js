@@ -53,3 +53,15 @@ export async function hold(page, keys, wait) {
 
 export const reaches = (page, name, test) =>
   until(`${name} is at ${test}`, async () => test(await find(page, name)));
+
+export const inCorner = ({ x, y }) => x < 35 && y < 35;
+
+export async function start(host, ...others) {
+  for (const page of [host, ...others]) await page.click("#ready");
+  await shows(host, "#status", `${others.length + 1} of`);
+  await host.click("#start");
+}
+
+/** Walks to the top left corner, where the walls end every walk at the same spot. */
+export const walkToCorner = (page, name, watcher = page) =>
+  hold(page, ["ArrowLeft", "ArrowUp"], () => reaches(watcher, name, inCorner));
