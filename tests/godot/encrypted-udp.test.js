@@ -9,7 +9,7 @@ import { forward, trust } from "./support/fronts.js";
 import { ok, visit } from "./support/hub.js";
 import { party } from "./support/party.js";
 import { CERTIFICATE, OWN_TLS } from "./support/tls.js";
-import { hasFrames, startUdpProxy } from "./support/udp-proxy.js";
+import { hasFrames, startUdpProxy, tap } from "./support/udp-proxy.js";
 
 // The welcome names the relay's own port, so the test takes that port at another address.
 const HOST = "127.0.0.2";
@@ -26,15 +26,6 @@ async function setUp(t, { inFront = false, ...options } = {}) {
   await trust(godot, CERTIFICATE);
   await table.enter(godot, { via: { host: HOST, port: front.port }, ...options });
   return { ...(await addMate(table, godot)), proxy, udp };
-}
-
-/** Keeps each datagram that has frames, and delivers all. */
-function tap(udp) {
-  const carried = { up: [], down: [] };
-  for (const way in carried) {
-    udp[way] = (datagram, send) => (hasFrames(datagram) && carried[way].push(datagram), send());
-  }
-  return carried;
 }
 
 describe("beside wss://", { concurrency: 2 }, () => {

@@ -5,54 +5,10 @@ import { OPEN } from "../../clients/js/test/support/tickets.js";
 import { world } from "../../clients/js/test/support/world.js";
 import { startHub } from "../web/support/hub.js";
 import { startRelay } from "../web/support/relay.js";
-import { startGodot } from "./support/godot.js";
+import { NOTICE, all, click, hover, joinByCode, say } from "./support/squash.js";
+import { someCreeps, startMatch, startSquash, stomp } from "./support/squash.js";
 
 const HAS_FOCUS = "get_viewport().gui_get_focus_owner() != null";
-const NOTICE = 'scene.get_node("%Reconnecting").visible';
-
-const all = (players, ...wanted) => Promise.all(players.map((player) => player.until(...wanted)));
-const click = (player, path) => player.run("click(ui(path))", { path });
-const say = (player, text) => player.run("say(text)", { text });
-
-function startSquash(t, options) {
-  return startGodot(t, {
-    scene: "res://squash/main.tscn",
-    scope: "res://tests/squash/player.gd",
-    args: Object.entries(options).map(([key, value]) => `--${key}=${value}`),
-    fps: 30,
-  });
-}
-
-async function joinByCode(player, code) {
-  await player.run('click(ui("Menu/%Code"))\nui("Menu/%Code").clear()\ntype_line(code)', { code });
-}
-
-async function startMatch(host, players) {
-  for (const player of players) await click(player, "Lobby/%Ready");
-  await host.until('ui("Lobby/%Start").disabled', false);
-  // From the ready button, with a gamepad.
-  await host.run("tap_pad(JOY_BUTTON_DPAD_RIGHT)\nawait frames()\ntap_pad(JOY_BUTTON_A)");
-  await all(players, "screens()", ["Hud"]);
-}
-
-/** Holds a player over a victim, until the host sees them there. */
-async function hover(player, host, victim, height = 2) {
-  const name = await player.get("room.client.name");
-  await player.run("hover(victim, height)", { victim, height });
-  await host.until("is_over(who, victim, height)", true, { who: name, victim, height });
-}
-
-async function stomp(player, host, victim) {
-  await hover(player, host, victim);
-  const [name, points] = await player.get("await drop()");
-  return { name, points };
-}
-
-/** Without the newest, which the host may not have saved yet. */
-async function someCreeps(player) {
-  await player.until("creeps().size() >= 3");
-  return player.get("creeps().slice(0, -1)");
-}
 
 for (const [scheme, how] of [
   ["tcp", "to the end, over tcp"],

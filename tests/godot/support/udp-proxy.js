@@ -40,3 +40,12 @@ export async function startUdpProxy(t, proxy) {
 
 /** Whether a datagram has frames, and so is no probe. */
 export const hasFrames = (datagram) => datagram.length > 32;
+
+/** Keeps each datagram that has frames, and delivers all. */
+export function tap(udp) {
+  const carried = { up: [], down: [] };
+  for (const way in carried) {
+    udp[way] = (datagram, send) => (hasFrames(datagram) && carried[way].push(datagram), send());
+  }
+  return carried;
+}
