@@ -10,6 +10,7 @@ pub const MAX_LONG_TEXT_BYTES: usize = 256;
 
 pub const MAX_ROOM_PLAYERS: u16 = 1000;
 pub const MAX_CELL_SIZE: u32 = 1_000_000;
+pub const TICK_RATES: RangeInclusive<u8> = 1..=240;
 pub const HOST_GRACE_MS: RangeInclusive<u32> = 500..=3_600_000;
 
 pub const MAX_PROPERTY_BYTES: usize = 1024;

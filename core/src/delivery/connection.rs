@@ -9,6 +9,7 @@ use super::input::Transport;
 use super::outbox::Outbox;
 use super::path::Path;
 use super::rates::Rates;
+use super::ticks::TickWait;
 use super::turns::{Account, Reading};
 use super::{Delivery, Output};
 use crate::base::{ConnectionId, Gcra, PlayerId, Protocol, Timer, work};
@@ -76,6 +77,7 @@ pub(crate) struct Connection {
     /// Whether its output is being gathered, and since when.
     pub(super) is_gathering: bool,
     pub(super) gathering_since: Duration,
+    pub(super) tick: TickWait,
     /// Whether the platform is writing to the socket, or waiting for it to take more.
     pub(super) is_blocked: bool,
     /// Whether its last write left output over.
@@ -125,6 +127,7 @@ impl Connection {
             is_due: false,
             is_gathering: false,
             gathering_since: Duration::ZERO,
+            tick: TickWait::default(),
             is_blocked: false,
             is_backed_up: false,
             last_written: 0,

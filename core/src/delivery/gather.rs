@@ -41,16 +41,21 @@ impl<'a> Gathering<'a> {
 
 impl Delivery<'_> {
     /// How long the platform may sleep without looking at its sockets.
-    pub fn pause(&self) -> Duration {
-        if self.gathering.waiting.is_empty() {
+    pub fn pause(&self, now: Duration) -> Duration {
+        let is_light = self.tick_queue.is_empty() || self.gathering.is_writing_cheap(now);
+        if self.gathering.waiting.is_empty() && is_light {
             Duration::ZERO
         } else {
             (self.limits.gather_time / 4).min(MAX_PAUSE)
         }
     }
 
-    /// When the output that has been gathered for longest must go.
+    /// When the output that has waited longest must go.
     pub fn deadline(&self) -> Option<Duration> {
+        self.gathering_deadline().into_iter().chain(self.tick_deadline()).min()
+    }
+
+    fn gathering_deadline(&self) -> Option<Duration> {
         let oldest = self.connections.get(*self.gathering.waiting.front()?);
         Some(
             oldest
@@ -64,6 +69,8 @@ impl Delivery<'_> {
         let connection = &mut self.connections[id];
         if connection.is_due || connection.is_gathering {
             return;
+        } else if self.step.is_for_tick {
+            return self.wait_for_tick(id, now);
         }
         let is_blocked = connection.is_blocked;
         connection.gathering_since = now;
@@ -78,7 +85,7 @@ impl Delivery<'_> {
     pub(super) fn pop_gathered(&mut self, now: Duration) -> Option<ConnectionId> {
         loop {
             let must_wait = !self.flush_wanted && !self.gathering.is_writing_cheap(now);
-            if must_wait && self.deadline()? > now {
+            if must_wait && self.gathering_deadline()? > now {
                 return None;
             }
             let id = self.gathering.waiting.pop_front()?;

@@ -7,7 +7,7 @@
 //! | `recipient`, `history` | What a player has been sent and has sent, across its connections. |
 //! | `send`, `outbox`, `items` | Queues a message or a key of State for one player. |
 //! | `pieces` | Makes large output a piece at a time. |
-//! | `gather`, `write` | Decides when an outbox is written, and hands its bytes to the platform. |
+//! | `gather`, `ticks`, `write` | Decides when an outbox is written, and hands its bytes to the platform. |
 //! | `path` | The datagrams beside a connection. |
 //! | `turns`, `flow`, `shedding` | The three rules for load: work, flow and memory. |
 //! | `checkpoint` | Carries each player's stream across a restart. |
@@ -27,6 +27,7 @@ mod rates;
 mod recipient;
 mod send;
 mod shedding;
+mod ticks;
 mod turns;
 mod write;
 
@@ -83,6 +84,7 @@ pub(crate) struct DeliveryStorage<const N: usize> {
     due: Deque<ConnectionId, N>,
     put_off: Deque<ConnectionId, N>,
     gathering: Deque<ConnectionId, N>,
+    tick_queue: Deque<ConnectionId, N>,
     dropped: Vec<(PlayerId, Reason), N>,
     weights: Vec<usize, N>,
     accounts: Vec<Account, N>,
@@ -98,6 +100,7 @@ impl<const N: usize> DeliveryStorage<N> {
             due: Deque::new(),
             put_off: Deque::new(),
             gathering: Deque::new(),
+            tick_queue: Deque::new(),
             dropped: Vec::new(),
             weights: Vec::new(),
             accounts: Vec::new(),
@@ -115,6 +118,8 @@ pub(crate) struct Delivery<'a> {
     /// Connections that the platform has something to do for.
     due: &'a mut DequeView<ConnectionId>,
     gathering: Gathering<'a>,
+    /// Connections that have waited for a tick, oldest first. Some may have been written or closed since.
+    tick_queue: &'a mut DequeView<ConnectionId>,
     /// The pool's least use since the platform was last given all output.
     used_at_flush: usize,
     /// Whether so much was queued since then that all of it should go now.
@@ -151,6 +156,7 @@ impl<'a> Delivery<'a> {
         let payers = limits.address_buckets();
         storage.due.clear();
         storage.put_off.clear();
+        storage.tick_queue.clear();
         storage.dropped.clear();
         Self {
             limits,
@@ -160,6 +166,7 @@ impl<'a> Delivery<'a> {
             recipients: Recipients::new(&mut storage.recipients),
             due: &mut storage.due,
             gathering: Gathering::new(&mut storage.gathering),
+            tick_queue: &mut storage.tick_queue,
             used_at_flush: 0,
             flush_wanted: false,
             unconfirmed: 0,

@@ -240,12 +240,13 @@ impl Output<'_> {
     #[inline(always)]
     fn enqueue(&mut self, id: ConnectionId, entry: Option<Entry>) {
         let (delivery, pool) = (&mut self.delivery, &mut self.memory.pool);
-        let Connection { outbox, is_gathering, is_due, is_blocked, phase, .. } =
+        let Connection { outbox, is_gathering, is_due, is_blocked, phase, tick, .. } =
             &mut delivery.connections[id];
         let most_bytes =
             if *is_blocked { delivery.allowance_bytes } else { delivery.limits.flush_bytes() };
+        let is_awaited = *is_gathering || (tick.is_waiting && delivery.step.is_for_tick);
         if let Some(entry) = entry
-            && ((*is_gathering || *is_due || *is_blocked) && *phase == Phase::Open)
+            && ((is_awaited || *is_due || *is_blocked) && *phase == Phase::Open)
             && (!outbox.has_datagrams() && !outbox.has_later())
             && outbox.backlog_bytes() + entry.backlog_bytes(pool) <= most_bytes
             && outbox.push_to_stream(pool, entry).is_ok()

@@ -51,6 +51,8 @@ pub(super) struct Step {
     /// The blocks of State whose keys it has queued one by one.
     pub snapshot_blocks: usize,
     pub heavy: Heavy,
+    /// Whether its output waits for a tick.
+    pub is_for_tick: bool,
 }
 
 /// Whether the platform may read a connection's socket.

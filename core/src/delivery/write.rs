@@ -101,6 +101,13 @@ impl Delivery<'_> {
         }
     }
 
+    fn pop_due(&mut self, now: Duration) -> Option<ConnectionId> {
+        self.due
+            .pop_front()
+            .or_else(|| self.pop_gathered(now))
+            .or_else(|| self.pop_overdue_tick(now))
+    }
+
     /// Has the platform attend to a connection in this round, without gathering.
     pub fn mark_due(&mut self, id: ConnectionId) {
         if !core::mem::replace(&mut self.connections[id].is_due, true) {
@@ -117,9 +124,7 @@ impl Output<'_> {
         }
         let now = self.now();
         self.delivery.flush_wanted = self.delivery.wants_flush(&self.memory.pool);
-        while let Some(id) =
-            self.delivery.due.pop_front().or_else(|| self.delivery.pop_gathered(now))
-        {
+        while let Some(id) = self.delivery.pop_due(now) {
             let is_round_full = self.delivery.has_round_had_its_output();
             let connection = &mut self.delivery.connections[id];
             connection.is_due = false;

@@ -19,7 +19,7 @@ impl Relay<'_> {
     /// [`poll_deadline`](Self::poll_deadline). It is zero unless output is being gathered. A platform
     /// that takes this pause wakes once for many messages; one that does not is still correct.
     pub fn poll_pause(&self) -> Duration {
-        self.out.delivery.pause()
+        self.out.delivery.pause(self.out.now())
     }
 
     /// Whether to carry out actions before giving more input. A little input can be a lot of output,

@@ -51,6 +51,7 @@ impl Rooms<'_> {
                 None => native.settings.dedicated && !native.is_ruled,
             },
             started_at_ms: native.started_at_ms,
+            tick_phase_us: self[room].tick_phase_us(),
             has_password: native.password.is_some(),
             settings: native.settings,
             properties: Properties(memory.read_kept(native.properties)),

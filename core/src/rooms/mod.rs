@@ -7,6 +7,7 @@
 //! | `audience` | Who gets a message or a key of State. |
 //! | `state` | Whose State is whose, and which cell of the grid a player or a key is in. |
 //! | `directory`, `game_versions` | Finding a room by its code, name or properties, and naming its game. |
+//! | `ticks` | When a room's ticks are due, and whom the present one waits for. |
 //! | `matches`, `servers` | Who waits to enter a match, and which server runs the next. |
 //! | `operators` | Which operators watch, and what their powers cover. |
 //! | `fields` | A player or a room as clients are told of it. |
@@ -24,6 +25,7 @@ mod room;
 mod seats;
 mod servers;
 mod state;
+mod ticks;
 
 use chacha20::ChaCha12Rng;
 use heapless::Vec;
@@ -49,6 +51,7 @@ use seats::SeatKey;
 use servers::OfferKey;
 pub(crate) use servers::{Offer, ServerLoad};
 pub(crate) use state::{Owner, TeamKey};
+pub(crate) use ticks::Arrival;
 
 pub(crate) struct RoomsStorage<const N: usize, const BLOCKS: usize> {
     players: Vec<Slot<Player>, N>,

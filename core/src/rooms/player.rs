@@ -82,6 +82,8 @@ pub(crate) struct Session {
     pub team: u8,
     pub ready: bool,
     pub position: Option<Position>,
+    /// The last tick that it was on time for.
+    pub on_time_tick: Option<u64>,
     /// Whether the relay has written one of the player's keys since its last write arrived.
     pub was_overwritten: bool,
     /// The room that an operator's Records go to.

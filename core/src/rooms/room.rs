@@ -5,6 +5,7 @@ use core::ops::{Index, IndexMut};
 use roomlet_internal::admission::Admission;
 
 use super::seats::{Role, SeatIndexes};
+use super::ticks::Tick;
 use super::{Fingerprints, Match, Offer, Rooms};
 use crate::base::{Protocol, RoomId};
 use crate::memory::{Buffer, Payer, StateStore};
@@ -61,6 +62,7 @@ pub(crate) struct NativeRoom {
     /// Whether Rules opened the room, and stand in for its host.
     pub is_ruled: bool,
     pub as_match: Option<Match>,
+    pub(super) tick: Tick,
 }
 
 impl Index<RoomId> for Rooms<'_> {

@@ -18,7 +18,7 @@ use crate::updates::reports::report_room;
 use crate::updates::room::open_empty_room;
 use crate::wire::native::{HEADER_BYTES, HOST, Header, Kind};
 use crate::wire::operator::{GameVersion, Plan};
-use crate::wire::request::{MAX_CELL_SIZE, MAX_ROOM_PLAYERS};
+use crate::wire::request::{MAX_CELL_SIZE, MAX_ROOM_PLAYERS, TICK_RATES};
 
 /// The relay, as [`Rules`](super::Rules) see it. Nobody enters or leaves a room while they have it.
 pub struct Game<'g, 'a> {
@@ -124,13 +124,14 @@ impl Game<'_, '_> {
         let text = |text: &str| text.try_into().map_err(|_| Error(Reason::TooLong));
         if !(1..=MAX_ROOM_PLAYERS).contains(&setup.max_players)
             || setup.cell_size.is_some_and(|size| !(1..=MAX_CELL_SIZE).contains(&size))
+            || setup.tick_rate.is_some_and(|rate| !TICK_RATES.contains(&rate))
         {
             return Err(Error(Reason::BadField));
         }
         let mut plan =
             Plan { name: text(setup.name)?, standing: true, dedicated: true, ..Plan::default() };
-        (plan.options.max_players, plan.options.cell_size) =
-            (Some(setup.max_players), setup.cell_size);
+        plan.options.max_players = Some(setup.max_players);
+        (plan.options.cell_size, plan.options.tick_rate) = (setup.cell_size, setup.tick_rate);
         (plan.options.changes.private, plan.guarded) = (Some(setup.private), setup.guarded);
         let version = GameVersion { game: text(setup.game)?, version: text(setup.version)? };
         if !self.may_open_rooms {

@@ -94,6 +94,8 @@ pub struct RoomSetup<'s> {
     pub max_players: u16,
     /// The size of its grid's cells, from 1 to 1,000,000. By default it has no grid.
     pub cell_size: Option<u32>,
+    /// How many times a second its players' clients tick, from 1 to 240. By default they do not.
+    pub tick_rate: Option<u8>,
     /// Whether it is left out of lists and quick matches. By default it is not.
     pub private: bool,
     /// Whether it has private State, and players can change only their ready flags. By default it is not.
@@ -109,6 +111,7 @@ impl<'s> RoomSetup<'s> {
             name,
             max_players: MAX_ROOM_PLAYERS,
             cell_size: None,
+            tick_rate: None,
             private: false,
             guarded: false,
         }

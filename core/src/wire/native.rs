@@ -20,6 +20,8 @@ const PLACED: u8 = 2;
 /// With these modes a key is private, to the player or the team that `peer` names.
 const FOR_PLAYER: u8 = 4;
 const FOR_TEAM: u8 = 8;
+/// This bit of a game message's mode says that a client sent it for its room's tick.
+const PERIODIC: u8 = 128;
 
 /// Who gets a key of private State.
 #[derive(Clone, Copy)]
@@ -52,17 +54,19 @@ pub(crate) struct Header {
     mode: u8,
     pub channel: u16,
     pub peer: u32,
+    /// The relay does not pass this on.
+    pub is_periodic: bool,
 }
 
 impl Header {
     pub fn new(kind: Kind, channel: u16, peer: u32) -> Self {
-        Self { kind, mode: 0, channel, peer }
+        Self { kind, mode: 0, channel, peer, is_periodic: false }
     }
 
     /// The header with which the relay sends a key's value or its deletion.
     pub fn of_state(kind: Kind, key: u16, owner: u32, is_placed: bool) -> Self {
         let mode = u8::from(owner == HOST) * THE_ROOMS + u8::from(is_placed) * PLACED;
-        Self { kind, mode, channel: key, peer: owner }
+        Self { mode, ..Self::new(kind, key, owner) }
     }
 
     pub fn of_private_state(kind: Kind, key: u16, to: PrivateTo) -> Self {
@@ -70,13 +74,16 @@ impl Header {
             PrivateTo::Player(id) => (FOR_PLAYER, id),
             PrivateTo::Team(team) => (FOR_TEAM, team),
         };
-        Self { kind, mode, channel: key, peer }
+        Self { mode, ..Self::new(kind, key, peer) }
     }
 
     /// Reads a header from a client.
     pub fn parse(bytes: &[u8; HEADER_BYTES]) -> Result<Self, Reason> {
         let RawHeader { kind, mode, channel, peer, .. } = RawHeader::from_bytes(bytes);
         let kind = Kind::from_byte(kind).ok_or(Reason::BadFrame)?;
+        let is_periodic = mode & PERIODIC != 0
+            && matches!(kind, Kind::Event | Kind::Unreliable | Kind::State | Kind::DeleteState);
+        let mode = if is_periodic { mode - PERIODIC } else { mode };
         let is_allowed = match kind {
             Kind::Session | Kind::Ack => true,
             // An answer with the number 0 would look like a notice.
@@ -88,7 +95,9 @@ impl Header {
             Kind::Record => matches!(mode, 1 | 3),
             Kind::Pong => false,
         };
-        if is_allowed { Ok(Self { kind, mode, channel, peer }) } else { Err(Reason::BadFrame) }
+        is_allowed
+            .then_some(Self { kind, mode, channel, peer, is_periodic })
+            .ok_or(Reason::BadFrame)
     }
 
     /// Whom an event is for. Other kinds of frame give the mode other meanings.
@@ -157,7 +166,7 @@ impl Header {
     }
 
     fn write_with_len(self, frame: &mut [u8], body_len: usize) {
-        let Self { kind, mode, channel, peer } = self;
+        let Self { kind, mode, channel, peer, .. } = self;
         let header = RawHeader { kind: kind as u8, mode, channel, peer, body_len: body_len as u32 };
         frame[..HEADER_BYTES].copy_from_slice(&header.to_bytes());
     }

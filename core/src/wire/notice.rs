@@ -128,6 +128,7 @@ pub(crate) struct RoomFields<'n> {
     pub player_count: usize,
     pub spectator_count: usize,
     pub started_at_ms: Option<u64>,
+    pub tick_phase_us: Option<u32>,
     pub has_password: bool,
     pub host_away: bool,
     pub settings: Settings,
@@ -144,6 +145,7 @@ pub(crate) struct Settings {
     pub host_migration: bool,
     pub host_grace_ms: u32,
     pub cell_size: Option<u32>,
+    pub tick_rate: Option<u8>,
     pub standing: bool,
     pub dedicated: bool,
     pub host_only: bool,
@@ -259,7 +261,10 @@ impl fmt::Display for Welcome<'_> {
         if let Some(offer) = path {
             write!(f, "{offer},")?;
         }
-        write!(f, r#""inRoom":{in_room},"received":{received},"hostRates":true,"limits":{{"#)?;
+        write!(
+            f,
+            r#""inRoom":{in_room},"received":{received},"hostRates":true,"ticks":true,"limits":{{"#
+        )?;
         let body_bytes = max_frame_bytes - HEADER_BYTES;
         for (name, limit) in [
             ("bodyBytes", body_bytes),
@@ -328,6 +333,9 @@ impl fmt::Display for RoomFields<'_> {
         if settings.max_spectators > 0 {
             let (count, most) = (self.spectator_count, settings.max_spectators);
             write!(f, r#""spectatorCount":{count},"maxSpectators":{most},"#)?;
+        }
+        if let Some((rate, phase_us)) = settings.tick_rate.zip(self.tick_phase_us) {
+            write!(f, r#""tickRate":{rate},"tickPhaseUs":{phase_us},"#)?;
         }
         match started_at_ms {
             Some(at_ms) => write!(f, r#""status":"started","startedAt":{at_ms},"#)?,

@@ -157,6 +157,7 @@ impl Plan {
             host_migration: options.host_migration.unwrap_or(true) && !dedicated,
             host_grace_ms: options.host_grace_ms.unwrap_or(USUAL_HOST_GRACE_MS),
             cell_size: options.cell_size,
+            tick_rate: options.tick_rate,
             standing,
             dedicated,
             host_only,

@@ -3,7 +3,8 @@
 use heapless::{String, Vec};
 use roomlet_internal::bounds::HOST_GRACE_MS;
 pub(crate) use roomlet_internal::bounds::{
-    MAX_CELL_SIZE, MAX_LONG_TEXT_BYTES, MAX_ROOM_PLAYERS, MAX_TEXT_BYTES, USUAL_MAX_PLAYERS,
+    MAX_CELL_SIZE, MAX_LONG_TEXT_BYTES, MAX_ROOM_PLAYERS, MAX_TEXT_BYTES, TICK_RATES,
+    USUAL_MAX_PLAYERS,
 };
 
 use super::datagram::PathKind;
@@ -87,6 +88,7 @@ pub(crate) enum Way<'j> {
 pub(crate) struct RoomOptions {
     pub mode: Option<Text>,
     pub cell_size: Option<u32>,
+    pub tick_rate: Option<u8>,
     pub max_players: Option<u16>,
     pub max_spectators: Option<u16>,
     pub host_migration: Option<bool>,
@@ -322,6 +324,7 @@ impl<'j> Fields<'j> {
         Ok(RoomOptions {
             mode: self.mode()?,
             cell_size: self.number("cellSize", 1..=MAX_CELL_SIZE)?,
+            tick_rate: self.number("tickRate", TICK_RATES)?,
             max_players,
             max_spectators: self.number("maxSpectators", 0..=spare)?,
             host_migration: self.flag("hostMigration")?,

@@ -1,9 +1,9 @@
 //! Passes on a game's own messages: events and State.
 
-use crate::base::PlayerId;
+use crate::base::{PlayerId, RoomId, work};
 use crate::delivery::{Output, Reliability};
 use crate::reason::Reason;
-use crate::rooms::{Audience, Owner, Rooms};
+use crate::rooms::{Arrival, Audience, Owner, Rooms};
 use crate::rules::{Message, RulesRunner};
 use crate::updates::broadcast::broadcast;
 use crate::updates::room::announce_host_lost;
@@ -21,6 +21,9 @@ pub(crate) fn on_message<'a>(
     frame: &mut [u8],
 ) {
     rooms[sender].session.note_activity(out.now());
+    if let Some(room) = rooms[sender].room().filter(|_| header.is_periodic) {
+        join_tick(rooms, out, room, sender);
+    }
     match header.kind {
         // An unreliable event is refused in silence, since it may be dropped anyway.
         Kind::Unreliable => _ = on_event(rooms, out, rules, sender, header, frame),
@@ -33,6 +36,18 @@ pub(crate) fn on_message<'a>(
             Some(to) => on_private_state(rooms, out, sender, header, to, &frame[HEADER_BYTES..]),
             None => on_state(rooms, out, rules, sender, header, &frame[HEADER_BYTES..]),
         },
+    }
+}
+
+/// Decides when the output of a periodic message is written. A late one's goes as any other does.
+fn join_tick(rooms: &mut Rooms, out: &mut Output, room: RoomId, sender: PlayerId) {
+    let (arrival, looked_at) =
+        rooms.note_periodic(room, sender, out.now(), out.limits().gather_time);
+    out.delivery.count_work(2 * work::RECORD * looked_at);
+    match arrival {
+        Arrival::Early => out.delivery.hold_step_for_tick(),
+        Arrival::Last => rooms.occupants(room).for_each(|player| out.delivery.end_tick(player)),
+        Arrival::Late => {}
     }
 }
 

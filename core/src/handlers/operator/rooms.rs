@@ -169,6 +169,7 @@ fn check_fixed_options(plan: &Plan, settings: &Settings) -> Result<(), Refusal> 
         ("hostOnly", plan.host_only && !settings.host_only),
         ("guarded", plan.guarded && !settings.guarded),
         ("cellSize", plan.options.cell_size.is_some_and(|size| Some(size) != settings.cell_size)),
+        ("tickRate", plan.options.tick_rate.is_some_and(|it| Some(it) != settings.tick_rate)),
         ("maxPlayers", plan.options.max_players.is_some_and(|most| most != settings.max_players)),
         (
             "maxSpectators",

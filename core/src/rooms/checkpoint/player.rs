@@ -13,7 +13,7 @@ use crate::wire::request::Text;
 // The rates of guesses and notices start afresh, since nobody but the relay's owner can restart it.
 fields!(Session: secret, reloads, attempt, device, account, key_id, is_confined, ticket_room, active_at,
     hold_ms, takes_private_state, paused, away, team, ready, position, restoring, load;
-    except game_key, account_name, properties, heard_at, was_overwritten, guesses, server_notices);
+    except game_key, account_name, properties, heard_at, on_time_tick, was_overwritten, guesses, server_notices);
 fields!(Attempt: number; except arrival);
 // A view depends on the cells that things came from, so a cell is not made again from its position.
 fields!(Seat: role, room, number, cell; except index);

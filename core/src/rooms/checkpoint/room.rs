@@ -9,13 +9,13 @@ use crate::rooms::{Match, NativeRoom, Offer, Owner, Room, Rooms};
 use crate::wire::checkpoint::{Fault, Reader, Unreadable, Writer, fields, require};
 use crate::wire::native::HOST;
 use crate::wire::notice::Settings;
-use crate::wire::request::MAX_ROOM_PLAYERS;
+use crate::wire::request::{MAX_ROOM_PLAYERS, TICK_RATES};
 
 /// A room's bars, or a match's reservations: up to 128 keyed hashes of eight bytes.
 type Keys = Vec<u8, { 8 * 128 }>;
 
 fields!(NativeRoom: code, name, settings, password, host, started_at_ms, is_host_frozen, is_ruled,
-    as_match; except game_key, properties, fingerprints, bars);
+    as_match; except game_key, properties, fingerprints, bars, tick);
 fields!(Match: mode, server, waits_until, last_application; except reservations, reserved_seats);
 fields!(Offer: server, settings, is_server_only);
 
@@ -77,6 +77,7 @@ impl<'a> Rooms<'a> {
 
 pub(super) fn check_settings(settings: &Settings) -> Result<(), Unreadable> {
     let members = settings.max_players.saturating_add(settings.max_spectators);
+    require(settings.tick_rate.is_none_or(|rate| TICK_RATES.contains(&rate)))?;
     require(
         settings.max_players > 0 && members <= MAX_ROOM_PLAYERS && settings.cell_size != Some(0),
     )

@@ -152,4 +152,4 @@ impl Field for SocketAddr {
 
 fields!(GameVersion: game, version);
 fields!(Settings: max_players, max_spectators, private, locked, join_after_start, host_migration,
-    host_grace_ms, cell_size, standing, dedicated, host_only, guarded);
+    host_grace_ms, cell_size, tick_rate, standing, dedicated, host_only, guarded);

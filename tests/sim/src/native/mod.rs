@@ -40,6 +40,14 @@ pub fn placed(of_room: bool, key: u16, position: [f32; 2], value: &[u8]) -> Vec<
     frame(STATE, 2 + u8::from(of_room), key, 0, &body)
 }
 
+/// A game message as a client sends it for its room's tick.
+pub fn periodic(mut frame: Vec<u8>) -> Vec<u8> {
+    frame[1] |= PERIODIC;
+    frame
+}
+
+const PERIODIC: u8 = 128;
+
 /// The modes of private State.
 pub const FOR_PLAYER: u8 = 4;
 pub const FOR_TEAM: u8 = 8;
@@ -48,7 +56,8 @@ pub const FOR_TEAM: u8 = 8;
 pub fn private_key_of(frame: &[u8]) -> Option<(u8, u32, u16)> {
     let peer = u32::from_le_bytes(frame[4..8].try_into().unwrap());
     let key = u16::from_le_bytes([frame[2], frame[3]]);
-    matches!(frame[1], FOR_PLAYER | FOR_TEAM).then_some((frame[1], peer, key))
+    let mode = frame[1] & !PERIODIC;
+    matches!(mode, FOR_PLAYER | FOR_TEAM).then_some((mode, peer, key))
 }
 
 /// Which key a State or Delete frame is about, placed or not.

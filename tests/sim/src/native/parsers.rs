@@ -134,7 +134,7 @@ const REQUESTS: &str = "create join join_or_create quick_match list leave update
     op_host_match admit refuse reserve move end";
 const COORDINATES: [f32; 8] = [0.0, -0.0, 9.0, -15.0, 25.0, 320_000.0, f32::MAX, f32::NAN];
 const FIELDS: &str = "code password name properties after limit player team ready locked private \
-    joinAfterStart maxPlayers hostMigration hostGraceMs reason bar barAddress cellSize teleport \
+    joinAfterStart maxPlayers hostMigration hostGraceMs reason bar barAddress cellSize tickRate teleport \
     standing dedicated hostOnly room game version account address device seconds text ticket \
     mode maxSpectators spectate maxMatches applicant accounts holdMs failed except serverOnly";
 

@@ -19,7 +19,7 @@ fn save_scene() -> (Vec<u8>, Value) {
     net.relay.set_rules(rules());
     net.wait(61 * SECOND);
     let mut op = operator(net);
-    let arena = json!({"type": "op_open", "game": "test", "name": "@arena", "standing": true, "cellSize": 10});
+    let arena = json!({"type": "op_open", "game": "test", "name": "@arena", "standing": true, "cellSize": 10, "tickRate": 20});
     for order in [json!({"type": "op_watch"}), arena] {
         op.ask(net, order).unwrap();
     }
@@ -109,6 +109,11 @@ fn check_scene(checkpoint: &[u8], notes: &Value) {
     assert!(types(&op.notices(net)).contains(&"op_player_gone"));
 
     let [mut near, mut far] = ["near", "far"].map(|name| resume(net, name));
+    visitor.ask(net, json!({"type": "list", "limit": 1, "after": 1})).unwrap();
+    assert_eq!(
+        visitor.notices(net).into_iter().rfind(|it| it["type"] == "listing").unwrap()["tickRate"],
+        20
+    );
     assert!(!near.view().in_view.contains(&Thing::Player(3)));
     far.send(net, &placed(false, 0, [5.0, 0.0], b"body"));
     near.hear(net);

@@ -26,6 +26,7 @@ mod stopping;
 mod teleport;
 mod text;
 mod tickets;
+mod ticks;
 mod views;
 
 use std::time::Duration;

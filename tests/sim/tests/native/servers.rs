@@ -362,7 +362,7 @@ fn the_longest_report_of_a_match_fits_a_notice() {
     let [mut server, mut host] = [(); 2].map(|()| Player::hello(net, hello.clone()));
     let mode = json!({
         "type": "op_serve", "mode": escaped, "maxPlayers": 500, "maxSpectators": 500,
-        "hostOnly": false, "hostGraceMs": 3_600_000, "cellSize": 1_000_000,
+        "hostOnly": false, "hostGraceMs": 3_600_000, "cellSize": 1_000_000, "tickRate": 100,
     });
     let open = json!({"type": "op_open", "mode": escaped, "properties": {"a": "x".repeat(1016)}});
     let capacity = json!({"type": "op_capacity", "maxMatches": 1});

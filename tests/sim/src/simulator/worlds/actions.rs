@@ -8,7 +8,8 @@ use super::rules::RULED;
 use super::secrets::TEAMS;
 use super::values::{BODY, CELL_SIZE, place, value};
 use crate::native::{
-    DELETE, EVENT, FOR_PLAYER, FOR_TEAM, RECORD, STATE, UNRELIABLE, frame, placed, request,
+    DELETE, EVENT, FOR_PLAYER, FOR_TEAM, RECORD, STATE, UNRELIABLE, frame, periodic, placed,
+    request,
 };
 
 pub const ROOM_KEYS: usize = 6;
@@ -42,6 +43,7 @@ impl World<'_> {
             "type": kind,
             "name": name,
             "cellSize": (!self.dice.one_in(5)).then_some(CELL_SIZE),
+            "tickRate": self.dice.pick(&[None, Some(20), Some(240)]),
             "maxPlayers": self.dice.pick(&[16, 16, 3]),
             "hostGraceMs": self.dice.pick(&[5000, 500]),
             "hostMigration": !self.dice.one_in(8),
@@ -111,6 +113,7 @@ impl Client {
     }
 
     fn send_somehow(&mut self, frame: Vec<u8>, world: &mut World) {
+        let frame = if world.dice.one_in(2) { periodic(frame) } else { frame };
         let may_fly = matches!(frame[0], STATE | UNRELIABLE) && frame.len() < SMALL_BYTES;
         if !may_fly || self.peer.path.is_none() || world.dice.one_in(3) {
             return self.send(&frame);

@@ -97,6 +97,7 @@ fn any_way_in(world: &mut World) -> Value {
     json!({
         "type": kind, "name": dice.below(world.setup.room_names).to_string(), "password": password,
         "maxPlayers": dice.pick(&[8, 8, 3, 1000]), "hostMigration": !dice.one_in(6),
+        "tickRate": world.dice.pick(&[None, Some(5), Some(60)]),
         "hostGraceMs": world.ledger.next_grace_ms(),
     })
 }

@@ -26,7 +26,12 @@ impl Native {
 
     pub(super) fn post_frames(&mut self, world: &mut World, bytes: &[u8]) {
         for frame in frames(bytes) {
-            self.post(world, frame, stamp_of(frame).map_or(Cargo::Nothing, Cargo::Stamped));
+            let cargo = stamp_of(frame).map_or(Cargo::Nothing, Cargo::Stamped);
+            let is_the_games = matches!(frame[0], EVENT | UNRELIABLE | STATE | DELETE);
+            match is_the_games && !world.is_calm && world.steps.is_multiple_of(2) {
+                true => self.post(world, &periodic(frame.to_vec()), cargo),
+                false => self.post(world, frame, cargo),
+            }
         }
     }
 
