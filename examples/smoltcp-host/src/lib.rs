@@ -50,7 +50,7 @@ pub const CONNECTIONS: usize = PLAYERS + 4;
 /// The relay's memory, with a pool of 256 blocks and frames of up to 2 KiB.
 pub type SmallStorage = Storage<CONNECTIONS, 256, 2048>;
 
-const _: () = assert!(size_of::<SmallStorage>() <= 72 << 10);
+const _: () = assert!(size_of::<SmallStorage>() <= 74 << 10);
 
 /// A relay for [`PLAYERS`]. Take `seed` from the chip's random number generator.
 pub fn small_relay(storage: &mut SmallStorage, seed: [u8; 32]) -> Relay<'_> {

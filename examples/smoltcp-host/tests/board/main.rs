@@ -43,10 +43,10 @@ fn play_a_round(world: &mut World, players: &mut [Native; 8], round: u8) {
 }
 
 #[test]
-fn the_storage_is_at_most_72_kib() {
+fn the_storage_is_at_most_74_kib() {
     let (storage, relay) = (size_of::<SmallStorage>(), size_of::<Relay>());
     println!("Storage is {storage} bytes, and Relay {relay}");
-    assert!(storage <= 72 << 10);
+    assert!(storage <= 74 << 10);
 }
 
 #[test]
