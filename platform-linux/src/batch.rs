@@ -7,7 +7,7 @@ use roomlet_core::{ConnectionId, MAX_DATAGRAM_BYTES};
 use rustix::io::Result;
 
 use crate::socket::{MAX_READ_BYTES, Socket};
-use crate::udp::{Datagram, Sender, Source};
+use crate::udp::{self, Datagram, Source};
 
 pub(crate) const MAX_READS: usize = 1024;
 /// A batch stops reading after this many bytes, so that the round can go on to writing.
@@ -96,7 +96,7 @@ impl Batch {
         self.filled - len..self.filled
     }
 
-    pub fn run(&mut self, sender: &mut Sender) {
+    pub fn run(&mut self) {
         if self.reads {
             return self.read();
         }
@@ -105,7 +105,7 @@ impl Batch {
                 call.outcome = socket.write(&self.bytes[call.bytes.clone()]);
             }
         }
-        sender.send(&self.datagrams, &self.bytes);
+        udp::send(&self.datagrams, &self.bytes);
     }
 
     fn read(&mut self) {

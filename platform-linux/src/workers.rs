@@ -8,7 +8,6 @@ use std::thread::{self, JoinHandle, Thread};
 use heapless::spsc::{Consumer, Producer, Queue};
 
 use crate::batch::Batch;
-use crate::udp::Sender;
 
 pub(crate) const MAX_THREADS: usize = 16;
 /// An I/O thread runs one batch while the core's thread fills the other.
@@ -25,7 +24,6 @@ pub(crate) struct Workers {
     threads: Vec<Worker>,
     /// The batches that have run and are not yet collected, when there are no I/O threads.
     done: VecDeque<Batch>,
-    sender: Sender,
     /// Batches go to the threads in rotation, so these counts say which thread is next.
     submitted: u64,
     collected: u64,
@@ -37,7 +35,6 @@ impl Workers {
         Ok(Self {
             threads: (0..count).map(|_| Worker::start()).collect::<Result<_, _>>()?,
             done: VecDeque::with_capacity(BATCHES_PER_THREAD),
-            sender: Sender::new(),
             submitted: 0,
             collected: 0,
         })
@@ -54,7 +51,7 @@ impl Workers {
         if let Some(worker) = self.threads.get_mut(index) {
             worker.give(Some(batch));
         } else {
-            batch.run(&mut self.sender);
+            batch.run();
             self.done.push_back(batch);
         }
     }
@@ -93,10 +90,9 @@ impl Worker {
         let (core, ready) = (thread::current(), Arc::new(Barrier::new(2)));
         let started = Arc::clone(&ready);
         let thread = thread::Builder::new().name("io".into()).spawn(move || {
-            let mut sender = Sender::new();
             started.wait();
             while let Some(mut batch) = wait_for(&mut inbox) {
-                batch.run(&mut sender);
+                batch.run();
                 send_and_wake(&mut outbox, batch, &core);
             }
         })?;

@@ -1,16 +1,23 @@
 //! The binaries that `scripts/build-static` leaves in `dist/`.
 
 use roomlet_sim::classic::Heard;
+use roomlet_sim::native::{UNRELIABLE, frame};
+use serde_json::json;
 
 use crate::restart::play_through;
-use crate::support::{Relay, in_repository};
+use crate::support::{Client, Relay, in_repository};
 
 fn binary(architecture: &str) -> String {
     in_repository(&format!("dist/roomlet-{architecture}"))
 }
 
+fn launch(command: &[&str]) -> Relay {
+    Relay::launch(&[command, &["--classic", "127.0.0.1:0", "--listen", "127.0.0.1:0"]].concat())
+}
+
 fn exchange(command: &[&str]) -> Relay {
-    let relay = Relay::launch(&[command, &["--classic", "127.0.0.1:0"]].concat());
+    let mut relay = launch(command);
+    crate::udp::exchange(relay.native());
     let [ann, mut bob] = relay.room();
     ann.assert_reaches(&mut bob);
     let id = ann.id();
@@ -55,4 +62,17 @@ fn the_x86_64_binary_relays_with_no_shared_library_in_under_four_mib() {
     let maps = std::fs::read_to_string(relay.proc_path("maps")).unwrap();
     assert!(!maps.contains(".so"), "{maps}");
     assert!(relay.peak_memory_kib() < 4 << 10, "{} KiB", relay.peak_memory_kib());
+}
+
+#[test]
+#[ignore = "needs dist/ and strace; scripts/test runs it"]
+fn the_x86_64_binary_sends_a_rooms_datagrams_in_one_system_call() {
+    let mut relay = launch(&["strace", "-D", "--trace=sendmsg,sendmmsg", &binary("x86_64")]);
+    let mut clients = [(); 4].map(|()| Client::hello_with_udp(relay.native()));
+    for client in &mut clients {
+        client.ask(json!({"type": "quick_match"})).unwrap();
+    }
+    let sockets = clients.each_mut().map(Client::open_path);
+    sockets[3].send(&clients[3].peer.datagram(&frame(UNRELIABLE, 0, 0, 0, b""))).unwrap();
+    assert!(relay.wait_for_line("], 3, 0) = 3").starts_with("sendmmsg("));
 }

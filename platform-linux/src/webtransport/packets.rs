@@ -5,7 +5,7 @@ use std::time::Duration;
 use quinn_proto::{ConnectionId, ConnectionIdGenerator, RandomConnectionIdGenerator, Transmit};
 
 use crate::batch::Batch;
-use crate::udp::{Sender, Source};
+use crate::udp::Source;
 
 const ID_BYTES: usize = 8;
 const LONG_HEADER: u8 = 0x80;
@@ -50,12 +50,11 @@ pub(super) struct Outgoing {
     /// QUIC writes each packet here.
     pub buffer: Vec<u8>,
     batch: Batch,
-    sender: Sender,
 }
 
 impl Outgoing {
     pub fn new() -> Self {
-        Self { buffer: Vec::new(), batch: Batch::for_writes(), sender: Sender::new() }
+        Self { buffer: Vec::new(), batch: Batch::for_writes() }
     }
 
     /// Takes the packet that is in `buffer`.
@@ -71,7 +70,7 @@ impl Outgoing {
     }
 
     pub fn flush(&mut self) {
-        self.batch.run(&mut self.sender);
+        self.batch.run();
         self.batch.clear();
     }
 }

@@ -1,20 +1,20 @@
 //! The UDP socket beside a native listener. One system call moves many datagrams.
 
-use std::io::{IoSlice, IoSliceMut};
-use std::net::{IpAddr, SocketAddr, SocketAddrV6};
-use std::ops::Range;
+mod send;
+
+use std::io::IoSliceMut;
+use std::net::{IpAddr, SocketAddr};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 
-use nix::errno::Errno;
-use nix::libc::{in_addr, in_pktinfo, in6_addr, in6_pktinfo};
+use nix::libc::in6_pktinfo;
 use nix::sys::socket::{
-    ControlMessage, ControlMessageOwned, MsgFlags, MultiHeaders, SockaddrIn, SockaddrIn6,
-    SockaddrStorage, recvmmsg, sendmmsg, setsockopt, sockopt::Ipv4PacketInfo,
-    sockopt::Ipv6RecvPacketInfo,
+    ControlMessageOwned, MsgFlags, MultiHeaders, SockaddrStorage, recvmmsg, setsockopt,
+    sockopt::Ipv4PacketInfo, sockopt::Ipv6RecvPacketInfo,
 };
 use rustix::net::{self, SocketType, sockopt};
 
 use crate::listener::open_socket;
+pub(crate) use send::{Datagram, send};
 
 const PER_CALL: usize = 64;
 /// A slot has more bytes than a datagram may, so that a longer datagram is not cut to a valid length.
@@ -128,75 +128,4 @@ pub(crate) struct Source {
     pub fd: RawFd,
     /// The source address, in the socket's own address family.
     pub address: IpAddr,
-}
-
-pub(crate) struct Datagram {
-    pub source: Source,
-    pub to: SocketAddr,
-    pub bytes: Range<usize>,
-}
-
-/// What one thread needs to send datagrams.
-pub(crate) struct Sender {
-    /// Each family has headers of its own. With `SockaddrStorage`, nix would read addresses that it
-    /// never filled when it counts what was sent.
-    v4: MultiHeaders<SockaddrIn>,
-    v6: MultiHeaders<SockaddrIn6>,
-}
-
-impl Sender {
-    pub fn new() -> Self {
-        Self {
-            v4: MultiHeaders::preallocate(PER_CALL, Some(nix::cmsg_space!(in_pktinfo))),
-            v6: MultiHeaders::preallocate(PER_CALL, Some(nix::cmsg_space!(in6_pktinfo))),
-        }
-    }
-
-    /// Sends `datagrams`. Any that the kernel does not take is dropped, which the protocol allows for.
-    pub fn send(&mut self, datagrams: &[Datagram], bytes: &[u8]) {
-        for mut rest in datagrams.chunk_by(|a, b| a.source == b.source) {
-            while !rest.is_empty() {
-                match self.send_some(&rest[..rest.len().min(PER_CALL)], bytes) {
-                    Err(Errno::EAGAIN) => break,
-                    sent => rest = &rest[sent.unwrap_or(1)..],
-                }
-            }
-        }
-    }
-
-    fn send_some(&mut self, datagrams: &[Datagram], bytes: &[u8]) -> nix::Result<usize> {
-        let Source { fd, address } = datagrams[0].source;
-        let mut slices = heapless::Vec::<_, PER_CALL>::new();
-        slices.extend(datagrams.iter().map(|each| [IoSlice::new(&bytes[each.bytes.clone()])]));
-        let flags = MsgFlags::empty();
-        match address {
-            IpAddr::V4(address) => {
-                let from = in_addr { s_addr: u32::from_ne_bytes(address.octets()) };
-                let info = in_pktinfo { ipi_ifindex: 0, ipi_spec_dst: from, ipi_addr: from };
-                let targets: heapless::Vec<_, PER_CALL> =
-                    datagrams.iter().map(|each| as_v4(each.to)).collect();
-                let source = [ControlMessage::Ipv4PacketInfo(&info)];
-                sendmmsg(fd, &mut self.v4, &slices, &targets, source, flags).map(Iterator::count)
-            }
-            IpAddr::V6(address) => {
-                let ipi6_addr = in6_addr { s6_addr: address.octets() };
-                let info = in6_pktinfo { ipi6_addr, ipi6_ifindex: 0 };
-                let targets: heapless::Vec<_, PER_CALL> =
-                    datagrams.iter().map(|each| Some(as_v6(each.to))).collect();
-                let source = [ControlMessage::Ipv6PacketInfo(&info)];
-                sendmmsg(fd, &mut self.v6, &slices, &targets, source, flags).map(Iterator::count)
-            }
-        }
-    }
-}
-
-fn as_v4(address: SocketAddr) -> Option<SockaddrIn> {
-    if let SocketAddr::V4(v4) = address { Some(v4.into()) } else { None }
-}
-
-fn as_v6(address: SocketAddr) -> SockaddrIn6 {
-    match address {
-        SocketAddr::V4(v4) => SocketAddrV6::new(v4.ip().to_ipv6_mapped(), v4.port(), 0, 0).into(),
-        SocketAddr::V6(v6) => v6.into(),
-    }
 }
