@@ -12,6 +12,7 @@ use crate::dialect::Protocol;
 use crate::load::Load;
 use crate::outcome::{Outcome, Verdict};
 use crate::process;
+use crate::schedule::Timing;
 use crate::servers::{Server, version};
 
 #[derive(Args)]
@@ -23,10 +24,13 @@ pub struct Options {
     valkey: PathBuf,
     #[arg(long, default_value = "nats-server")]
     nats: PathBuf,
+    /// The Node that runs Colyseus; without it Colyseus is left out
+    #[arg(long)]
+    node: Option<PathBuf>,
     /// How long to measure each server under each load
     #[arg(long, default_value_t = 10, value_parser = value_parser!(u32).range(1..))]
     seconds: u32,
-    /// Only this load, such as 32x8@60; may be repeated
+    /// Only this load, such as 32x8@60 or 32x8@60~3; may be repeated
     #[arg(long)]
     only: Vec<String>,
     /// The folder for table.md and chart.svg
@@ -39,32 +43,45 @@ type Entrant = (&'static str, Protocol, &'static str);
 
 const VALKEY: Entrant = ("Valkey", Protocol::Valkey, "");
 const NATS: Entrant = ("NATS", Protocol::Nats, "");
+const COLYSEUS: Entrant = ("Colyseus", Protocol::Colyseus, "");
 const NATIVE: Entrant = ("native", Protocol::Tcp, "");
 const CLASSIC: Entrant = ("classic", Protocol::Classic, "");
 const AT_ONCE: Entrant = ("native", Protocol::Tcp, "--gather 0");
-const USUAL: &[Entrant] = &[VALKEY, NATS, CLASSIC, NATIVE, AT_ONCE];
+/// Its robots send on ticks that the relay knows nothing of.
+const NO_TICKS: Entrant = ("native, no `tickRate`", Protocol::Tcp, "");
+const USUAL: &[Entrant] = &[VALKEY, NATS, COLYSEUS, NATIVE, CLASSIC, AT_ONCE];
+const TICKING: &[Entrant] = &[VALKEY, NATS, COLYSEUS, NATIVE, NO_TICKS];
+const RANDOM: Timing = Timing { jitter: None, late: 0, unmarked: false };
 /// The chart shows only this many servers for each load, the first in its list.
 const CHARTED: usize = 4;
 
-/// Rooms, players and Hz, and who runs under that load.
-const PLAN: &[([u32; 3], &[Entrant])] = &[
-    ([1, 8, 60], USUAL),
+const fn ticking(jitter: u16, late: u16) -> Timing {
+    Timing { jitter: Some(jitter), late, unmarked: false }
+}
+
+/// Rooms, players and Hz, when they send, and who runs under that load.
+const PLAN: &[([u32; 3], Timing, &[Entrant])] = &[
+    ([1, 8, 60], RANDOM, USUAL),
     (
         [32, 8, 60],
+        RANDOM,
         &[
             VALKEY,
             NATS,
-            CLASSIC,
+            COLYSEUS,
             NATIVE,
+            CLASSIC,
             AT_ONCE,
             ("native", Protocol::Tcp, "--io-threads 1"),
             ("WebSocket", Protocol::Websocket, ""),
             ("State over UDP", Protocol::Udp, ""),
         ],
     ),
-    ([1, 64, 60], USUAL),
+    ([32, 8, 60], ticking(3, 0), TICKING),
+    ([1, 64, 60], RANDOM, USUAL),
     (
         [1, 512, 20],
+        RANDOM,
         &[
             VALKEY,
             NATS,
@@ -75,11 +92,14 @@ const PLAN: &[([u32; 3], &[Entrant])] = &[
             AT_ONCE,
         ],
     ),
-    ([250, 8, 20], USUAL),
-    ([1250, 8, 0], &[NATIVE]),
+    ([250, 8, 20], RANDOM, USUAL),
+    ([250, 8, 20], ticking(3, 0), TICKING),
+    ([250, 8, 20], ticking(10, 0), &[NATIVE, NO_TICKS]),
+    ([250, 8, 20], ticking(3, 15), &[NATIVE, NO_TICKS]),
+    ([1250, 8, 0], RANDOM, &[NATIVE]),
     // The same deliveries a second, each with a write of its own, in few rooms and in many.
-    ([10, 8, 100], &[AT_ONCE]),
-    ([1000, 8, 1], &[AT_ONCE]),
+    ([10, 8, 100], RANDOM, &[AT_ONCE]),
+    ([1000, 8, 1], RANDOM, &[AT_ONCE]),
 ];
 
 const HEAD: &str = "\
@@ -91,8 +111,7 @@ pub fn run(options: &Options) -> Result<()> {
     let [server_core, robots_core, ..] = process::allowed_cores()?[..] else {
         bail!("the server and the robots each need a core");
     };
-    let name = |[rooms, players, hz]: [u32; 3]| format!("{rooms}x{players}@{hz}");
-    let names: Vec<_> = PLAN.iter().map(|&(shape, _)| name(shape)).collect();
+    let names: Vec<_> = PLAN.iter().map(|&(shape, timing, _)| name(shape, timing)).collect();
     for only in &options.only {
         ensure!(names.contains(only), "--only takes one of {}", names.join(", "));
     }
@@ -106,22 +125,24 @@ pub fn run(options: &Options) -> Result<()> {
     );
     fs::create_dir_all(&options.out)?;
     let (mut groups, mut spoiled) = (Vec::new(), false);
-    for &(shape @ [rooms, players, hz], entrants) in PLAN {
-        if !options.only.is_empty() && !options.only.contains(&name(shape)) {
+    for &(shape, timing, entrants) in PLAN {
+        if !options.only.is_empty() && !options.only.contains(&name(shape, timing)) {
             continue;
         }
-        let load = Load { rooms, players, hz, seconds: options.seconds, state: false };
+        let load = Load { timing, ..Load::new(shape, options.seconds) };
         let mut bars = Vec::new();
-        for (position, &(name, protocol, flags)) in entrants.iter().enumerate() {
+        for (position, &entrant @ (name, protocol, flags)) in entrants.iter().enumerate() {
+            let Some(program) = options.program(protocol) else { continue };
+            let load = Load { timing: Timing { unmarked: entrant == NO_TICKS, ..timing }, ..load };
             eprintln!("{load}: {name} {flags}");
             process::pin(server_core)?;
-            let server = Server::start(options.program(protocol), protocol, load, flags)?;
+            let server = Server::start(program, protocol, load, flags)?;
             process::pin(robots_core)?;
             let outcome = load.run(protocol, &[server.address], &[server.pid()]);
             let flags = if flags.is_empty() { String::new() } else { format!(" `{flags}`") };
             writeln!(table, "| {load} | {name}{flags} | {} |", columns(&outcome))?;
             let verdict = outcome.as_ref().ok().map(Outcome::verdict);
-            let is_ours = ![VALKEY.1, NATS.1].contains(&protocol);
+            let is_ours = ![VALKEY.1, NATS.1, COLYSEUS.1].contains(&protocol);
             spoiled |= is_ours && !matches!(verdict, Some(Verdict::Good | Verdict::Void));
             if position < CHARTED {
                 let cpu = match (outcome, verdict) {
@@ -138,7 +159,7 @@ pub fn run(options: &Options) -> Result<()> {
                 bars.push(Bar { name, is_ours, cpu });
             }
         }
-        if bars.len() > 1 {
+        if entrants.len() >= CHARTED {
             groups.push((load.to_string(), bars));
         }
     }
@@ -151,13 +172,21 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 impl Options {
-    fn program(&self, protocol: Protocol) -> &Path {
+    fn program(&self, protocol: Protocol) -> Option<&Path> {
         match protocol {
-            Protocol::Valkey => &self.valkey,
-            Protocol::Nats => &self.nats,
-            _ => &self.roomlet,
+            Protocol::Valkey => Some(&self.valkey),
+            Protocol::Nats => Some(&self.nats),
+            Protocol::Colyseus => self.node.as_deref(),
+            _ => Some(&self.roomlet),
         }
     }
+}
+
+/// What `--only` calls a load.
+fn name([rooms, players, hz]: [u32; 3], Timing { jitter, late, .. }: Timing) -> String {
+    let jitter = jitter.map(|ms| format!("~{ms}")).unwrap_or_default();
+    let late = if late > 0 { format!("+{late}") } else { String::new() };
+    format!("{rooms}x{players}@{hz}{jitter}{late}")
 }
 
 fn columns(outcome: &Result<Outcome>) -> String {

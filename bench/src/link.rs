@@ -35,23 +35,36 @@ impl Stream for StreamOwned<ClientConnection, TcpStream> {
     }
 }
 
+/// A stream that blocks, with TLS if the protocol has it.
+pub fn dial(addresses: &[SocketAddr], protocol: Protocol) -> Result<Box<dyn Stream>> {
+    let stream = dial_tcp(addresses)?;
+    Ok(match protocol {
+        Protocol::Wss | Protocol::ColyseusWss => {
+            Box::new(StreamOwned::new(trust::connection()?, stream))
+        }
+        _ => Box::new(stream),
+    })
+}
+
+fn dial_tcp(addresses: &[SocketAddr]) -> Result<TcpStream> {
+    let stream = TcpStream::connect(addresses).context("cannot connect to the server")?;
+    stream.set_nodelay(true)?;
+    stream.set_read_timeout(Some(PATIENCE))?;
+    Ok(stream)
+}
+
 impl Link {
-    pub fn connect(addresses: &[SocketAddr], protocol: Protocol) -> Result<Self> {
-        let stream = TcpStream::connect(addresses).context("cannot connect to the server")?;
-        stream.set_nodelay(true)?;
-        stream.set_read_timeout(Some(PATIENCE))?;
-        let link = if matches!(protocol, Protocol::Websocket | Protocol::Wss) {
-            let url = format!("ws://{}/", stream.peer_addr()?);
-            let stream: Box<dyn Stream> = match protocol {
-                Protocol::Wss => Box::new(StreamOwned::new(trust::connection()?, stream)),
-                _ => Box::new(stream),
-            };
+    /// Only a WebSocket has a `path`.
+    pub fn connect(addresses: &[SocketAddr], protocol: Protocol, path: &str) -> Result<Self> {
+        let link = if protocol.is_websocket() {
+            let stream = dial(addresses, protocol)?;
+            let url = format!("ws://{}{path}", stream.socket().peer_addr()?);
             let config = WebSocketConfig::default().read_buffer_size(16 << 10);
             let opened = tungstenite::client::client_with_config(url, stream, Some(config));
             let opened = opened.map_err(|error| anyhow!("the server takes no WebSocket: {error}"));
             Self::WebSocket(Box::new(opened?.0))
         } else {
-            Self::Tcp(stream)
+            Self::Tcp(dial_tcp(addresses)?)
         };
         link.stream().set_nonblocking(true)?;
         Ok(link)

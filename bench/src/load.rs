@@ -12,6 +12,7 @@ use crate::link::{Link, PATIENCE};
 use crate::outcome::{Outcome, ServerUse};
 use crate::process::{Cpu, peak_mib};
 use crate::robot::Robot;
+use crate::schedule::{Timing, now_us};
 use crate::swarm::Swarm;
 use crate::tally::Inbox;
 
@@ -37,9 +38,22 @@ pub struct Load {
     /// Send State, not events, and report its age rather than a delay
     #[arg(long)]
     pub state: bool,
+    #[command(flatten)]
+    pub timing: Timing,
 }
 
 impl Load {
+    /// Events at random phases.
+    pub fn new([rooms, players, hz]: [u32; 3], seconds: u32) -> Self {
+        Self { rooms, players, hz, seconds, state: false, timing: Timing::default() }
+    }
+
+    pub fn start_updates(self, swarm: &mut Swarm) {
+        if self.hz > 0 {
+            swarm.start_updates(self.hz, self.players as usize, self.timing);
+        }
+    }
+
     /// `pids` are the server's processes, whose CPU and memory are added up.
     pub fn run(self, protocol: Protocol, server: &[SocketAddr], pids: &[u32]) -> Result<Outcome> {
         ensure!(!self.state || protocol.is_native(), "only the native protocol has State");
@@ -50,12 +64,10 @@ impl Load {
     pub fn measure(self, mut swarm: Swarm, pids: &[u32]) -> Result<Outcome> {
         let cpu = || anyhow::Ok((Cpu::of(&[std::process::id()])?, Cpu::of(pids)?));
         swarm.run(SETTLE_TIME, |_| false)?;
-        if self.hz > 0 {
-            swarm.start_updates(self.hz);
-        }
+        self.start_updates(&mut swarm);
         swarm.run(SECOND, |_| false).inspect_err(|_| eprintln!())?;
 
-        swarm.tally.timed_from_us = swarm.now_us();
+        swarm.tally.timed_from_us = now_us();
         let (began, before, covered_before) = (Instant::now(), cpu()?, swarm.tally.covered);
         for second in 1..=self.seconds {
             let covered = swarm.tally.covered;
@@ -82,7 +94,9 @@ impl Load {
             deliveries_a_second,
             missing: expected.saturating_sub(swarm.tally.covered),
             out_of_order: swarm.tally.out_of_order,
-            delays: swarm.tally.delays.clone(),
+            delays: if swarm.tally.coalesces { &swarm.tally.ages } else { &swarm.tally.delays }
+                .clone(),
+            arrival_p99_ms: swarm.tally.delays.value_at_quantile(0.99) as f64 / 1000.0,
             server: Some(used).filter(|_| !pids.is_empty()),
             robots_cpu: share(after.0.since(before.0).all),
             robots_lag_ms: swarm.lags.value_at_quantile(0.99) as f64 / 1000.0,
@@ -100,9 +114,9 @@ impl Load {
             }
             let mates = me - me % players..me - me % players + players;
             let mut join = || {
-                let link = Link::connect(server, protocol)?;
                 let seat = Seat { run, me, mates: mates.clone() };
-                let dialect = protocol.dialect(seat, self.state, link.stream().peer_addr()?)?;
+                let link = Link::connect(server, protocol, &protocol.path(server, &seat)?)?;
+                let dialect = protocol.dialect(seat, self, link.stream().peer_addr()?)?;
                 swarm.add(Robot::new(link, dialect, Inbox::new(me, mates.clone())))?;
                 let is_ready = swarm.run(PATIENCE, |swarm| swarm.robots[me].dialect.is_ready())?;
                 ensure!(is_ready, "no answer in {PATIENCE:?}; does this port take that protocol?");
@@ -116,6 +130,13 @@ impl Load {
 
 impl fmt::Display for Load {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} × {} @ {}", self.rooms, self.players, self.hz)
+        write!(f, "{} × {} @ {}", self.rooms, self.players, self.hz)?;
+        match self.timing {
+            Timing { jitter: None, .. } => Ok(()),
+            Timing { jitter: Some(ms), late: 0, .. } => write!(f, ", within {ms} ms"),
+            Timing { jitter: Some(ms), late, .. } => {
+                write!(f, ", within {ms} ms, one {late} ms late")
+            }
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! Robots that load a relay and measure it. `docs/performance.md` has the method.
 
+mod capacity;
 mod chart;
 mod compare;
 mod dialect;
@@ -11,6 +12,7 @@ mod process;
 mod redial;
 mod restart;
 mod robot;
+mod schedule;
 mod servers;
 mod soak;
 mod swarm;
@@ -50,7 +52,9 @@ enum Command {
         #[arg(long)]
         pid: Option<u32>,
     },
-    /// Start roomlet, Valkey and NATS one at a time, load each, and write a table and a chart.
+    /// Find the most players that one core carries, for roomlet and for Colyseus.
+    Capacity(capacity::Options),
+    /// Start roomlet, Valkey, NATS and Colyseus one at a time, load each, and write a table and a chart.
     Compare(compare::Options),
     /// Start a relay on loopback, and run a good room beside hostile connections. Exits with 1 if
     /// anything was lost or not returned, with 3 if the robots could not keep up, and with 4 if the
@@ -91,6 +95,7 @@ fn run(command: Command) -> Result<ExitCode> {
             Ok(ExitCode::from(outcome.verdict().exit_code()))
         }
         Command::Compare(options) => compare::run(&options).map(|()| ExitCode::SUCCESS),
+        Command::Capacity(options) => capacity::run(&options).map(|()| ExitCode::SUCCESS),
         Command::Tls(options) => tls::run(&options).map(|()| ExitCode::SUCCESS),
         Command::World(options) => world::run(&options).map(|()| ExitCode::SUCCESS),
         Command::Restart(options) => restart::run(&options).map(|()| ExitCode::SUCCESS),

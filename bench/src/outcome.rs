@@ -18,6 +18,8 @@ pub struct Outcome {
     pub out_of_order: u64,
     /// The delays of events, or the ages of State.
     pub delays: Histogram<u64>,
+    /// The delay until an update arrives, for State too.
+    pub arrival_p99_ms: f64,
     pub server: Option<ServerUse>,
     /// Shares of one core.
     pub robots_cpu: f64,

@@ -13,6 +13,7 @@ use crate::link::PATIENCE;
 use crate::load::Load;
 use crate::process;
 use crate::redial::Redials;
+use crate::schedule::now_us;
 use crate::servers::{Server, free_address};
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -52,10 +53,10 @@ pub fn run(Options { roomlet, load, data, flags }: &Options) -> Result<()> {
     let mut swarm = load.connect(Protocol::Tcp, &[address])?;
     eprintln!();
     swarm.redials = Some(Redials::new(address));
-    swarm.start_updates(load.hz);
+    load.start_updates(&mut swarm);
     swarm.run(2 * SECOND, |_| false)?;
 
-    swarm.tally.timed_from_us = swarm.now_us();
+    swarm.tally.timed_from_us = now_us();
     let restart = || {
         let began = Instant::now();
         kill_process(Pid::from_child(&old.child), Signal::TERM)?;

@@ -11,6 +11,8 @@ use crate::dialect::Protocol;
 use crate::link::PATIENCE;
 use crate::load::Load;
 
+const COLYSEUS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/matches/colyseus-relay.js");
+
 pub struct Server {
     pub child: Child,
     pub address: SocketAddr,
@@ -33,9 +35,13 @@ impl Server {
                 "--classic {address} --max-players {players} --classic-room-size {}",
                 load.players
             ),
+            Protocol::Colyseus | Protocol::ColyseusWss => port.to_string(),
             _ => format!("--listen {address} --max-players {players}"),
         };
         let mut command = Command::new(program);
+        if matches!(protocol, Protocol::Colyseus | Protocol::ColyseusWss) {
+            command.arg(COLYSEUS).env("NODE_ENV", "production");
+        }
         command.args(arguments.split(' ')).args(flags.split_whitespace());
         Self::spawn(command, address)
     }

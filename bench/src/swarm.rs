@@ -1,7 +1,7 @@
 //! All the robots, on one thread. Each sends at its own phase, whatever the server does.
 
 use std::os::fd::OwnedFd;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 use hdrhistogram::Histogram;
@@ -15,36 +15,12 @@ use crate::dialect::{Dialect, Protocol};
 use crate::link::Link;
 use crate::redial::Redials;
 use crate::robot::Robot;
+use crate::schedule::{SECOND_US, Schedule, Timing, now_us};
 use crate::tally::{self, Tally};
 
-const TICK_US: u64 = 500_000;
+const HEARTBEAT_HZ: u32 = 2;
 const TIMER: u64 = u64::MAX;
 const DATAGRAMS: u64 = 1 << 32;
-
-/// When each robot acts, which is once a period.
-#[derive(Default)]
-struct Schedule {
-    /// Each robot's offset in the period and its index, earliest first.
-    phases: Vec<(u64, usize)>,
-    next: usize,
-    period_us: u64,
-    began_us: u64,
-}
-
-impl Schedule {
-    fn due_us(&self) -> Option<u64> {
-        self.phases.get(self.next).map(|(offset_us, _)| self.began_us + offset_us)
-    }
-
-    /// Returns the next robot and the time at which it was due, if that time has come.
-    fn take(&mut self, now_us: u64) -> Option<(usize, u64)> {
-        let (due_us, robot) =
-            (self.due_us().filter(|&due| due <= now_us)?, self.phases[self.next].1);
-        self.next = (self.next + 1) % self.phases.len();
-        self.began_us += if self.next == 0 { self.period_us } else { 0 };
-        Some((robot, due_us))
-    }
-}
 
 pub struct Swarm {
     pub robots: Vec<Robot>,
@@ -59,10 +35,9 @@ pub struct Swarm {
     timer_set_us: u64,
     events: Vec<Event>,
     buffer: Vec<u8>,
-    started: Instant,
     polled_us: u64,
     updates: Schedule,
-    ticks: Schedule,
+    heartbeats: Schedule,
 }
 
 impl Swarm {
@@ -70,7 +45,7 @@ impl Swarm {
         let epoll = epoll::create(epoll::CreateFlags::CLOEXEC)?;
         let timer = time::timerfd_create(TimerfdClockId::Monotonic, TimerfdFlags::CLOEXEC)?;
         epoll::add(&epoll, &timer, EventData::new_u64(TIMER), EventFlags::IN | EventFlags::ET)?;
-        let phases = (0..size).map(|robot| (TICK_US * robot as u64 / size as u64, robot)).collect();
+        let phases_us = (0..size as i64).map(|robot| SECOND_US * robot / size as i64).collect();
         Ok(Self {
             robots: Vec::new(),
             tally: Tally {
@@ -80,6 +55,7 @@ impl Swarm {
                 covered: 0,
                 out_of_order: 0,
                 delays: tally::histogram(),
+                ages: tally::histogram(),
             },
             lags: tally::histogram(),
             redials: None,
@@ -88,15 +64,10 @@ impl Swarm {
             timer_set_us: 0,
             events: Vec::with_capacity(2 * size + 1),
             buffer: vec![0; 256 << 10],
-            started: Instant::now(),
             polled_us: 0,
             updates: Schedule::default(),
-            ticks: Schedule { phases, period_us: TICK_US, ..Schedule::default() },
+            heartbeats: Schedule::new(HEARTBEAT_HZ, 0, phases_us),
         })
-    }
-
-    pub fn now_us(&self) -> u64 {
-        self.started.elapsed().as_micros() as u64
     }
 
     pub fn updates_sent(&self) -> u64 {
@@ -114,13 +85,21 @@ impl Swarm {
         Ok(())
     }
 
-    /// The phases are random, and the same for every server.
-    pub fn start_updates(&mut self, hz: u32) {
-        let (period_us, mut random) = (1_000_000 / u64::from(hz), fastrand::Rng::with_seed(1));
-        let mut phases: Vec<_> =
-            (0..self.robots.len()).map(|robot| (random.u64(..period_us), robot)).collect();
-        phases.sort_unstable();
-        self.updates = Schedule { phases, next: 0, period_us, began_us: self.now_us() };
+    /// Starts the updates, in rooms of so many. Random phases are the same for every server.
+    pub fn start_updates(&mut self, hz: u32, players: usize, timing: Timing) {
+        let mut random = fastrand::Rng::with_seed(1);
+        let period_us = SECOND_US / i64::from(hz);
+        let origin_us = |(index, robot): (usize, &Robot)| {
+            // A peer's rooms are spread as the relay spreads its own.
+            let spread = ((index / players) as f64 * 0.618_034).fract() * period_us as f64;
+            let late_us = i64::from(index % players == 0) * i64::from(timing.late) * 1000;
+            match timing.jitter {
+                Some(_) => robot.dialect.tick_origin_us().unwrap_or(spread as i64) + late_us,
+                None => random.i64(0..period_us),
+            }
+        };
+        let origins_us = self.robots.iter().enumerate().map(origin_us).collect();
+        self.updates = Schedule::new(hz, u64::from(timing.jitter.unwrap_or(0)) * 1000, origins_us);
     }
 
     pub fn stop_updates(&mut self) -> Result<()> {
@@ -130,7 +109,7 @@ impl Swarm {
 
     /// Runs until `is_done`, or for at most `time`. Returns whether it is done.
     pub fn run(&mut self, time: Duration, is_done: impl Fn(&Self) -> bool) -> Result<bool> {
-        let end_us = self.now_us() + time.as_micros() as u64;
+        let end_us = now_us() + time.as_micros() as u64;
         while !is_done(self) {
             if self.tally.now_us >= end_us {
                 return Ok(false);
@@ -158,19 +137,19 @@ impl Swarm {
 
     fn wait(&mut self, end_us: u64) -> Result<()> {
         let redial_us = self.redials.as_ref().and_then(Redials::due_us);
-        let due_us = [self.updates.due_us(), self.ticks.due_us(), redial_us];
+        let due_us = [self.updates.due_us(), self.heartbeats.due_us(), redial_us];
         let wake_us = due_us.into_iter().flatten().fold(end_us, u64::min);
         if wake_us != self.timer_set_us {
             self.timer_set_us = wake_us;
             // A time of zero would stop the timer.
-            let it_value = Duration::from_micros(wake_us.saturating_sub(self.now_us()).max(1));
+            let it_value = Duration::from_micros(wake_us.saturating_sub(now_us()).max(1));
             let when =
                 Itimerspec { it_interval: Timespec::default(), it_value: it_value.try_into()? };
             time::timerfd_settime(&self.timer, TimerfdTimerFlags::empty(), &when)?;
         }
         self.events.clear();
         match epoll::wait(&self.epoll, spare_capacity(&mut self.events), None) {
-            Ok(_) | Err(Errno::INTR) => self.polled_us = self.now_us(),
+            Ok(_) | Err(Errno::INTR) => self.polled_us = now_us(),
             Err(errno) => return Err(errno.into()),
         }
         Ok(())
@@ -179,24 +158,24 @@ impl Swarm {
     fn act_on_schedule(&mut self) -> Result<()> {
         // Only the updates that are due by now are sent, so that robots who cannot keep up still
         // come to an end.
-        let until_us = self.now_us();
+        let until_us = now_us();
         self.tally.now_us = until_us;
         while let Some((index, due_us)) = self.updates.take(until_us) {
-            let (robot, now_us) = (&mut self.robots[index], self.tally.now_us);
+            let (robot, sent_us) = (&mut self.robots[index], self.tally.now_us);
             robot.updates_sent += 1;
-            let update = tally::update(index, robot.updates_sent, now_us);
+            let update = tally::update(index, robot.updates_sent, sent_us);
             self.say(index, |dialect, out| dialect.update(&update, out))?;
-            if now_us >= self.tally.timed_from_us {
-                self.lags.saturating_record(now_us - due_us.min(self.polled_us));
+            if sent_us >= self.tally.timed_from_us {
+                self.lags.saturating_record(sent_us - due_us.min(self.polled_us));
                 if self.tally.coalesces {
                     self.robots[index].inbox.sample_ages(&mut self.tally);
                 }
             }
-            self.tally.now_us = self.now_us();
+            self.tally.now_us = now_us();
         }
-        while let Some((index, _)) = self.ticks.take(until_us) {
+        while let Some((index, _)) = self.heartbeats.take(until_us) {
             if index < self.robots.len() {
-                self.say(index, |dialect, out| dialect.tick(out))?;
+                self.say(index, |dialect, out| dialect.heartbeat(out))?;
             }
         }
         self.redial(until_us)
@@ -230,7 +209,7 @@ impl Swarm {
     fn redial(&mut self, now_us: u64) -> Result<()> {
         let Some(redials) = &mut self.redials else { return Ok(()) };
         let Some(index) = redials.take(now_us) else { return Ok(()) };
-        let Ok(link) = Link::connect(&[redials.server], Protocol::Tcp) else {
+        let Ok(link) = Link::connect(&[redials.server], Protocol::Tcp, "/") else {
             redials.add(index, now_us);
             return Ok(());
         };

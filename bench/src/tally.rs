@@ -39,6 +39,8 @@ pub struct Tally {
     pub covered: u64,
     pub out_of_order: u64,
     pub delays: Histogram<u64>,
+    /// How old State was when it was looked at.
+    pub ages: Histogram<u64>,
 }
 
 /// The newest update that one robot has from each of its room.
@@ -72,9 +74,8 @@ impl Inbox {
         }
         self.numbers[mate] = number;
         tally.covered += if tally.coalesces { u64::from(number - last) } else { 1 };
-        if tally.coalesces {
-            self.sent_us[mate] = sent_us;
-        } else if sent_us >= tally.timed_from_us {
+        self.sent_us[mate] = sent_us;
+        if sent_us >= tally.timed_from_us {
             tally.delays.saturating_record(tally.now_us.saturating_sub(sent_us));
         }
         Ok(())
@@ -83,7 +84,7 @@ impl Inbox {
     /// Records how old each room-mate's State is now, as a game would draw it.
     pub fn sample_ages(&self, tally: &mut Tally) {
         for &sent_us in self.sent_us.iter().filter(|&&sent_us| sent_us > 0) {
-            tally.delays.saturating_record(tally.now_us.saturating_sub(sent_us));
+            tally.ages.saturating_record(tally.now_us.saturating_sub(sent_us));
         }
     }
 }
@@ -93,9 +94,16 @@ mod tests {
     use super::*;
 
     fn tally_of(coalesces: bool, numbers: &[u32]) -> (u64, u64) {
-        let delays = histogram();
-        let mut tally =
-            Tally { coalesces, now_us: 9, timed_from_us: 0, covered: 0, out_of_order: 0, delays };
+        let (delays, ages) = (histogram(), histogram());
+        let mut tally = Tally {
+            coalesces,
+            now_us: 9,
+            timed_from_us: 0,
+            covered: 0,
+            out_of_order: 0,
+            delays,
+            ages,
+        };
         let mut inbox = Inbox::new(8, 8..16);
         for &number in numbers {
             inbox.take(&update(9, number, 1), &mut tally).unwrap();

@@ -2,9 +2,11 @@
 //! and each update to the others in its room.
 
 mod classic;
+mod colyseus;
 mod datagrams;
 pub mod native;
 mod nats;
+pub mod ticks;
 mod valkey;
 
 use std::net::{SocketAddr, UdpSocket};
@@ -13,6 +15,7 @@ use std::ops::Range;
 use anyhow::Result;
 use clap::ValueEnum;
 
+use crate::load::Load;
 use crate::tally::{Inbox, Tally, UPDATE_BYTES};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -31,6 +34,10 @@ pub enum Protocol {
     Nats,
     /// Valkey or Redis pub/sub
     Valkey,
+    /// Colyseus, as bench/matches/colyseus-relay.js runs it
+    Colyseus,
+    /// The same over TLS
+    ColyseusWss,
 }
 
 /// Where a robot sits.
@@ -60,7 +67,11 @@ pub trait Dialect {
     /// Handles the whole messages at the front of `input`, and returns their length.
     fn parse(&mut self, input: &[u8], ear: &mut Ear, out: &mut Vec<u8>) -> Result<usize>;
     /// Called twice a second.
-    fn tick(&mut self, _out: &mut Vec<u8>) {}
+    fn heartbeat(&mut self, _out: &mut Vec<u8>) {}
+    /// When to have sent for tick 0, if the server has said when the room ticks.
+    fn tick_origin_us(&self) -> Option<i64> {
+        None
+    }
     /// Called after the last update.
     fn rest(&mut self, _out: &mut Vec<u8>) {}
     /// Its link has dropped. It says nothing more until it greets on a new one.
@@ -79,15 +90,32 @@ impl Protocol {
         matches!(self, Self::Tcp | Self::Websocket | Self::Wss | Self::Udp)
     }
 
-    pub fn dialect(self, seat: Seat, state: bool, server: SocketAddr) -> Result<Box<dyn Dialect>> {
+    pub fn is_websocket(self) -> bool {
+        matches!(self, Self::Websocket | Self::Wss | Self::Colyseus | Self::ColyseusWss)
+    }
+
+    /// The path of a robot's WebSocket.
+    pub fn path(self, server: &[SocketAddr], seat: &Seat) -> Result<String> {
+        match self {
+            Self::Colyseus | Self::ColyseusWss => colyseus::reserve(server, self, seat),
+            _ => Ok("/".into()),
+        }
+    }
+
+    pub fn dialect(self, seat: Seat, load: Load, server: SocketAddr) -> Result<Box<dyn Dialect>> {
+        let tick_rate = load.timing.is_marked().then_some(load.hz);
         Ok(match self {
             Self::Tcp | Self::Websocket | Self::Wss => {
-                Box::new(native::Native::new(seat, state, None))
+                Box::new(native::Native::new(seat, load.state, tick_rate, None))
             }
-            Self::Udp => {
-                Box::new(native::Native::new(seat, true, Some(datagrams::Path::open(server)?)))
-            }
+            Self::Udp => Box::new(native::Native::new(
+                seat,
+                true,
+                tick_rate,
+                Some(datagrams::Path::open(server)?),
+            )),
             Self::Classic => Box::new(classic::Classic::default()),
+            Self::Colyseus | Self::ColyseusWss => Box::new(colyseus::Colyseus::default()),
             Self::Nats => Box::new(nats::Nats::new(seat)),
             Self::Valkey => Box::new(valkey::Valkey::new(seat)),
         })

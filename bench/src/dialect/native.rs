@@ -7,7 +7,9 @@ use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 use super::datagrams::Path;
+use super::ticks::{PERIODIC, Ticks};
 use super::{Dialect, Ear, Seat};
+use crate::schedule::now_us;
 use crate::tally::UPDATE_BYTES;
 
 pub const SESSION: u8 = 1;
@@ -16,19 +18,22 @@ pub const EVENT: u8 = 3;
 pub const STATE: u8 = 5;
 pub const ACK: u8 = 7;
 pub const PING: u8 = 8;
+pub const PONG: u8 = 9;
 const HEADER_BYTES: usize = 12;
 /// 16 KiB of updates.
 const ACK_FRAMES: u32 = (16_usize << 10).div_ceil(HEADER_BYTES + UPDATE_BYTES) as u32;
 const FEW_FRAMES: u32 = 32;
 const FEW_FRAMES_US: u64 = 100_000;
-const TICKS_PER_PING: u32 = 4;
+const HEARTBEATS_PER_PING: u32 = 4;
 
 pub struct Native {
     seat: Seat,
     kind: u8,
     path: Option<Path>,
     ready: bool,
-    ticks: u32,
+    tick_rate: Option<u32>,
+    ticks: Ticks,
+    heartbeats: u32,
     received: u32,
     acknowledged: u32,
     acknowledged_us: u64,
@@ -49,14 +54,16 @@ pub struct Frame<'f> {
 }
 
 impl Native {
-    pub fn new(seat: Seat, state: bool, path: Option<Path>) -> Self {
+    pub fn new(seat: Seat, state: bool, tick_rate: Option<u32>, path: Option<Path>) -> Self {
         let kind = if state { STATE } else { EVENT };
         Self {
             seat,
             kind,
             path,
             ready: false,
-            ticks: 0,
+            tick_rate,
+            ticks: Ticks::default(),
+            heartbeats: 0,
             received: 0,
             acknowledged: 0,
             acknowledged_us: 0,
@@ -91,8 +98,13 @@ impl Native {
         self.path.as_mut().map_or(Ok(()), |path| path.welcome(&welcome["udp"]))
     }
 
+    fn has_a_few_to_ack(&self, now_us: u64) -> bool {
+        self.received.wrapping_sub(self.acknowledged) >= FEW_FRAMES
+            && now_us >= self.acknowledged_us + FEW_FRAMES_US
+    }
+
     fn ack(&mut self, out: &mut Vec<u8>) {
-        self.acknowledged = self.received;
+        (self.acknowledged, self.acknowledged_us) = (self.received, now_us());
         self.send(ACK, self.received, &[], out);
     }
 
@@ -100,6 +112,7 @@ impl Native {
         let message: Value = serde_json::from_slice(body)?;
         match message["type"].as_str().unwrap_or_default() {
             "welcome" => self.on_welcome(&message, out)?,
+            "entered" => self.ticks.on_entered(&message),
             "ok" => self.ready = true,
             "error" | "close" | "left" => bail!("the relay says {}", message["message"]),
             _ => {}
@@ -114,27 +127,43 @@ impl Dialect for Native {
         let hello = json!({"type": "hello", "protocol": 1, "game": "roomlet-bench", "name": "robot",
             "udp": self.path.is_some(), "token": self.token, "received": self.token.as_ref().and(Some(self.received))});
         let join = json!({"type": "join_or_create", "name": format!("{run:x}.{}", mates.start),
-            "maxPlayers": mates.len(), "private": true});
+            "maxPlayers": mates.len(), "private": true, "tickRate": self.tick_rate});
         self.send(SESSION, 0, hello.to_string().as_bytes(), out);
         // A robot that resumes is offline until its welcome, so this is left out.
         self.send(CONTROL, 0, join.to_string().as_bytes(), out);
+        Ticks::ping(out);
     }
 
     fn is_ready(&self) -> bool {
-        self.ready && self.path.as_ref().is_none_or(Path::works)
+        let knows_its_ticks = self.tick_rate.is_none() || self.ticks.origin_us().is_some();
+        self.ready && knows_its_ticks && self.path.as_ref().is_none_or(Path::works)
+    }
+
+    fn tick_origin_us(&self) -> Option<i64> {
+        self.ticks.origin_us()
     }
 
     fn update(&mut self, update: &[u8; UPDATE_BYTES], out: &mut Vec<u8>) {
         self.owed = None;
         self.unconfirmed.extend((self.kind == EVENT).then_some(update));
+        let (mode, start) = (if self.tick_rate.is_some() { PERIODIC } else { 0 }, out.len());
         match self.path.as_mut().filter(|path| path.works() && out.is_empty()) {
             Some(path) => {
                 let mut frame = Vec::new();
                 write_frame(STATE, 0, update, &mut frame);
+                frame[1] = mode;
                 path.send(&frame);
                 self.owed = Some(*update);
             }
-            None => self.send(self.kind, 0, update, out),
+            None if self.is_offline => {}
+            None => {
+                self.send(self.kind, 0, update, out);
+                out[start + 1] = mode;
+                // On a tick an Ack costs the relay no read of its own.
+                if self.tick_rate.is_some() && self.has_a_few_to_ack(now_us()) {
+                    self.ack(out);
+                }
+            }
         }
     }
 
@@ -145,17 +174,15 @@ impl Dialect for Native {
             match frame.kind {
                 EVENT | STATE if is_current => ear.hear(frame.body)?,
                 SESSION | CONTROL => self.on_json(frame.body, out)?,
+                PONG => self.ticks.on_pong(&frame),
                 ACK => self.confirm(frame.peer),
                 _ => {}
             }
             if frame.kind == EVENT || frame.kind == CONTROL {
                 self.received = self.received.wrapping_add(1);
-                let (frames, now_us) =
-                    (self.received.wrapping_sub(self.acknowledged), ear.1.now_us);
-                if frames >= ACK_FRAMES
-                    || (frames >= FEW_FRAMES && now_us >= self.acknowledged_us + FEW_FRAMES_US)
+                if self.received.wrapping_sub(self.acknowledged) >= ACK_FRAMES
+                    || (self.tick_rate.is_none() && self.has_a_few_to_ack(ear.1.now_us))
                 {
-                    self.acknowledged_us = now_us;
                     self.ack(out);
                 }
             }
@@ -163,16 +190,18 @@ impl Dialect for Native {
         Ok(input.len() - rest.len())
     }
 
-    fn tick(&mut self, out: &mut Vec<u8>) {
+    fn heartbeat(&mut self, out: &mut Vec<u8>) {
         if let Some(path) = &mut self.path {
             path.send(&[]);
         }
-        self.ticks += 1;
-        if (self.ticks + self.seat.me as u32).is_multiple_of(TICKS_PER_PING) {
+        self.heartbeats += 1;
+        if (self.heartbeats + self.seat.me as u32).is_multiple_of(HEARTBEATS_PER_PING)
+            && !self.is_offline
+        {
             if self.acknowledged != self.received {
                 self.ack(out);
             }
-            self.send(PING, 0, &[], out);
+            Ticks::ping(out);
         }
     }
 

@@ -84,7 +84,7 @@ impl Options {
         before: &Reading,
         is_first: bool,
     ) -> Result<(Round, Reading)> {
-        let load = Load { rooms: 1, players: 8, hz: 60, seconds: self.seconds, state: false };
+        let load = Load::new([1, 8, 60], self.seconds);
         let (address, stop) = (relay.server.address, AtomicBool::new(false));
         let swarm = load.connect(Protocol::Tcp, &[address])?;
         let (good_room, loaded, deeds) = thread::scope(|scope| {

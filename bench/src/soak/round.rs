@@ -135,6 +135,7 @@ mod tests {
                 missing: 0,
                 out_of_order: 0,
                 delays: crate::tally::histogram(),
+                arrival_p99_ms: 0.0,
                 server: None,
                 robots_cpu: 0.0,
                 robots_lag_ms: 2.0,

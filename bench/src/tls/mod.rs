@@ -17,7 +17,7 @@ use crate::outcome::{Outcome, Verdict};
 use crate::process;
 use crate::servers::Server;
 use floods::Flood;
-use site::Site;
+pub use site::Site;
 
 /// Rooms, players and Hz.
 const LOADS: [[u32; 3]; 3] = [[12, 8, 30], [32, 8, 60], [250, 8, 0]];
@@ -87,8 +87,8 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 impl Bench<'_> {
-    fn load(&self, [rooms, players, hz]: [u32; 3]) -> Load {
-        Load { rooms, players, hz, seconds: self.options.seconds, state: false }
+    fn load(&self, shape: [u32; 3]) -> Load {
+        Load::new(shape, self.options.seconds)
     }
 
     fn compare(&self, load: Load) -> Result<String> {

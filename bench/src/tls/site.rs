@@ -38,6 +38,11 @@ impl Site {
         Server::start(program, Protocol::Wss, load, &flags)
     }
 
+    pub fn colyseus(&self, node: &Path, load: Load) -> Result<Server> {
+        let files = format!("{0}/cert.pem {0}/key.pem", self.0.display());
+        Server::start(node, Protocol::ColyseusWss, load, &files)
+    }
+
     pub fn caddy(&self, program: &Path, relay: &Server) -> Result<Server> {
         let address = free_address()?;
         let (port, ip, relay) = (address.port(), address.ip(), relay.address);

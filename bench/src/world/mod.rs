@@ -16,6 +16,7 @@ use crate::load::Load;
 use crate::outcome::MAX_ROBOTS_LAG_MS;
 use crate::process::{self, Cpu};
 use crate::robot::Robot;
+use crate::schedule::{Timing, now_us};
 use crate::servers::Server;
 use crate::swarm::Swarm;
 use crate::tally::Inbox;
@@ -38,6 +39,8 @@ pub struct Options {
     /// Its placed keys, each of which the host moves once a second
     #[arg(long, requires = "players", default_value_t = 0, value_parser = value_parser!(u16).range(..=3000))]
     entities: u16,
+    #[command(flatten)]
+    timing: Timing,
     /// Flags for the relay
     #[arg(last = true)]
     flags: Vec<String>,
@@ -55,7 +58,7 @@ pub fn run(options: &Options) -> Result<()> {
     println!("{}. {} s each.\n\n{HEAD}", process::machine()?, options.seconds);
     let plan = options.players.map_or(PLAN.into(), |players| vec![(players, options.entities)]);
     for (players, entities) in plan {
-        let load = Load { rooms: 1, players, hz: HZ, seconds: options.seconds, state: true };
+        let load = Load { timing: options.timing, ..Load::new([1, players, HZ], options.seconds) };
         process::pin(server_core)?;
         let server =
             Server::start(&options.roomlet, Protocol::Tcp, load, &options.flags.join(" "))?;
@@ -66,12 +69,12 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 fn measure(server: &Server, load: Load, entities: u16) -> Result<String> {
-    let (mut swarm, sights) = populate(server, load.players as usize, entities)?;
-    swarm.start_updates(HZ);
+    let (mut swarm, sights) = populate(server, load, entities)?;
+    load.start_updates(&mut swarm);
     swarm.run(2 * SECOND, |_| false)?;
 
     let cpu = || anyhow::Ok([Cpu::of(&[server.pid()])?.all, Cpu::of(&[std::process::id()])?.all]);
-    swarm.tally.timed_from_us = swarm.now_us();
+    swarm.tally.timed_from_us = now_us();
     let (began, before, covered) = (Instant::now(), cpu()?, swarm.tally.covered);
     for second in 1..=load.seconds {
         eprint!("  {} players, second {second} of {}\r", load.players, load.seconds);
@@ -107,9 +110,10 @@ fn measure(server: &Server, load: Load, entities: u16) -> Result<String> {
 /// One at a time, so that a robot's index gives its id, and the first is the host.
 fn populate(
     server: &Server,
-    players: usize,
+    load: Load,
     entities: u16,
 ) -> Result<(Swarm, Vec<Rc<RefCell<Sight>>>)> {
+    let players = load.players as usize;
     // Along one axis a view covers three cells of the side, or two at its ends.
     let in_view = |side: f32| (players - 1) as f32 * ((3.0 * side - 2.0) / (side * side)).powi(2);
     let miss = |side: &u8| (in_view(f32::from(*side)) - IN_VIEW).abs();
@@ -118,9 +122,8 @@ fn populate(
     let (mut swarm, mut sights) = (Swarm::new(players, false)?, Vec::new());
     for me in 0..players {
         let sight = Rc::new(RefCell::new(Sight::new(players, entities)));
-        let wanderer =
-            Wanderer::new(side, players, if me == 0 { entities } else { 0 }, sight.clone());
-        let link = Link::connect(&[server.address], Protocol::Tcp)?;
+        let wanderer = Wanderer::new(side, load, if me == 0 { entities } else { 0 }, sight.clone());
+        let link = Link::connect(&[server.address], Protocol::Tcp, "/")?;
         swarm.add(Robot::new(link, Box::new(wanderer), Inbox::new(me, 0..0)))?;
         ensure!(swarm.run(PATIENCE, |swarm| swarm.robots[me].dialect.is_ready())?, "no answer");
         sights.push(sight);

@@ -7,8 +7,10 @@ use std::rc::Rc;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
-use crate::dialect::native::{ACK, CONTROL, Frame, PING, SESSION, STATE, next_frame, write_frame};
+use crate::dialect::native::{ACK, CONTROL, Frame, PONG, SESSION, STATE, next_frame, write_frame};
+use crate::dialect::ticks::{PERIODIC, Ticks};
 use crate::dialect::{Dialect, Ear};
+use crate::load::Load;
 use crate::tally::{self, UPDATE_BYTES};
 
 pub const HZ: u32 = 10;
@@ -16,7 +18,7 @@ const CELL_SIZE: f32 = 32.0;
 /// Units a second, which crosses a cell in four.
 const SPEED: f32 = 8.0;
 const FIRST_ID: usize = 2;
-const TICKS_PER_PING: u32 = 4;
+const HEARTBEATS_PER_PING: u32 = 4;
 
 /// For each robot, and then each entity, that is in view: the number of its last update, or 0.
 pub struct Sight {
@@ -84,11 +86,13 @@ pub struct Wanderer {
     is_ready: bool,
     received: u32,
     updates: usize,
-    ticks: u32,
+    heartbeats: u32,
+    /// It has these if it marks its updates.
+    ticks: Option<Ticks>,
 }
 
 impl Wanderer {
-    pub fn new(cells: u8, players: usize, entities: u16, sight: Rc<RefCell<Sight>>) -> Self {
+    pub fn new(cells: u8, load: Load, entities: u16, sight: Rc<RefCell<Sight>>) -> Self {
         let side = f32::from(cells) * CELL_SIZE;
         let walker = || Walker {
             position: [(); 2].map(|()| side * fastrand::f32()),
@@ -97,14 +101,15 @@ impl Wanderer {
         let (me, entities) = (walker(), (0..entities).map(|_| walker()).collect());
         Self {
             side,
-            players,
+            players: load.players as usize,
             me,
             entities,
             sight,
             is_ready: false,
             received: 0,
             updates: 0,
-            ticks: fastrand::u32(..TICKS_PER_PING),
+            ticks: load.timing.is_marked().then(Ticks::default),
+            heartbeats: fastrand::u32(..HEARTBEATS_PER_PING),
         }
     }
 
@@ -115,6 +120,7 @@ impl Wanderer {
         }
         let message: Value = serde_json::from_slice(body)?;
         match message["type"].as_str().unwrap_or_default() {
+            "entered" => self.ticks.iter_mut().for_each(|ticks| ticks.on_entered(&message)),
             "ok" => self.is_ready = true,
             kind @ ("in_view" | "out_of_view") => {
                 let [id, key] = ["id", "key"].map(|field| message[field].as_u64().unwrap_or(0));
@@ -147,21 +153,27 @@ impl Dialect for Wanderer {
     fn greet(&mut self, out: &mut Vec<u8>) {
         let hello = json!({"type": "hello", "protocol": 1, "game": "roomlet-bench"});
         let join = json!({"type": "join_or_create", "name": "world", "maxPlayers": self.players,
-            "cellSize": CELL_SIZE, "hostMigration": false});
+            "cellSize": CELL_SIZE, "hostMigration": false, "tickRate": self.ticks.as_ref().and(Some(HZ))});
         write_frame(SESSION, 0, hello.to_string().as_bytes(), out);
         write_frame(CONTROL, 0, join.to_string().as_bytes(), out);
+        Ticks::ping(out);
     }
 
     fn is_ready(&self) -> bool {
-        self.is_ready
+        self.is_ready && self.ticks.is_some() == self.tick_origin_us().is_some()
+    }
+
+    fn tick_origin_us(&self) -> Option<i64> {
+        self.ticks.as_ref()?.origin_us()
     }
 
     fn update(&mut self, update: &[u8; UPDATE_BYTES], out: &mut Vec<u8>) {
-        self.me.walk(SPEED / HZ as f32, self.side, [2, 0], update, out);
+        let mark = u16::from(if self.ticks.is_some() { PERIODIC } else { 0 });
+        self.me.walk(SPEED / HZ as f32, self.side, [2 + mark, 0], update, out);
         self.updates += 1;
         let entities = self.entities.iter_mut().zip(0..);
         for (entity, key) in entities.skip(self.updates % HZ as usize).step_by(HZ as usize) {
-            entity.walk(SPEED / 2.0, self.side, [3, key], update, out);
+            entity.walk(SPEED / 2.0, self.side, [3 + mark, key], update, out);
         }
     }
 
@@ -171,6 +183,7 @@ impl Dialect for Wanderer {
             match frame.kind {
                 STATE => self.on_state(&frame, ear)?,
                 SESSION | CONTROL => self.on_json(frame.body)?,
+                PONG => self.ticks.iter_mut().for_each(|ticks| ticks.on_pong(&frame)),
                 _ => {}
             }
             self.received += u32::from(frame.kind == CONTROL);
@@ -178,11 +191,11 @@ impl Dialect for Wanderer {
         Ok(input.len() - rest.len())
     }
 
-    fn tick(&mut self, out: &mut Vec<u8>) {
-        self.ticks += 1;
-        if self.ticks.is_multiple_of(TICKS_PER_PING) {
+    fn heartbeat(&mut self, out: &mut Vec<u8>) {
+        self.heartbeats += 1;
+        if self.heartbeats.is_multiple_of(HEARTBEATS_PER_PING) {
             write_frame(ACK, self.received, &[], out);
-            write_frame(PING, 0, &[], out);
+            Ticks::ping(out);
         }
     }
 }
