@@ -13,7 +13,9 @@ use crate::wire::position::Position;
 use crate::wire::request::Text;
 use crate::wire::tokens::Code;
 
+/// Every field comes here, so inlining these would add much code.
 impl Field for u64 {
+    #[inline(never)]
     fn write(&self, data: &mut Writer) {
         let mut rest = *self;
         while rest >= 0x80 {
@@ -23,6 +25,7 @@ impl Field for u64 {
         data.write_bytes(&[rest as u8]);
     }
 
+    #[inline(never)]
     fn read(data: &mut Reader) -> Result<Self, Unreadable> {
         let (mut number, mut byte) = (0, [0]);
         for shift in (0..u64::BITS).step_by(7) {
