@@ -17,5 +17,5 @@ const [port, ...files] = process.argv.slice(2);
 const [cert, key] = files.map((file) => readFileSync(file));
 const transport = new WebSocketTransport(cert && { server: createServer({ cert, key }) });
 const server = new Server({ transport, greet: false, gracefullyShutdown: false });
-server.define("relay", Relay).filterBy(["name"]);
+server.define("relay", Relay).filterBy(["group"]);
 await server.listen(Number(port), "127.0.0.1");

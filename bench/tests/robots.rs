@@ -62,7 +62,9 @@ fn every_update_arrives_on_each_native_transport() {
 fn every_update_arrives_from_robots_that_tick_with_one_always_late() {
     let relay = Relay::start("--listen 127.0.0.1:0");
     for protocol in ["tcp", "udp"] {
-        assert_all_arrive(relay.run(&format!("--rooms 3 --jitter 3 --late 7 --protocol {protocol}")));
+        assert_all_arrive(
+            relay.run(&format!("--rooms 3 --jitter 3 --late 7 --protocol {protocol}")),
+        );
     }
 }
 

@@ -39,11 +39,28 @@ impl CheckpointFile {
                 }
                 _ => format!(
                     "cannot keep rooms in {data:?}: {error}; \
-                     name a folder that this user can write with --data"
+                     with --data, name a folder that this user can write, as well as the files in it"
                 ),
             })
         })?;
         Ok(Self { path: data.join(NAME), folder, _lock: lock })
+    }
+
+    /// A file that this run leaves alone would bring old bans and rooms back to a later one.
+    pub fn warn_if_left(data: &Path) {
+        let path = data.join(NAME);
+        if path.exists() {
+            log::warn!(
+                "{path:?} has the rooms and bans of an earlier run; \
+                 start with --keep-rooms to restore them, or delete it"
+            );
+        }
+    }
+
+    /// How long ago it was written, by the system's date.
+    pub fn age(&self) -> Duration {
+        let written = self.path.metadata().and_then(|it| it.modified());
+        written.ok().and_then(|at| at.elapsed().ok()).unwrap_or_default()
     }
 
     /// Writes the file whole or not at all. Returns false if the relay cannot be saved.
@@ -138,7 +155,7 @@ impl CheckpointFile {
             _ => "the program that wrote it".into(),
         };
         Error::Usage(format!(
-            "cannot restore {:?}, since {fault}; start with {cure}, or delete the file to start with no rooms",
+            "cannot restore {:?}, since {fault}; start once with {cure}, or delete the file to lose its rooms and bans",
             self.path
         ))
     }

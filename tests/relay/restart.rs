@@ -124,10 +124,18 @@ fn limits_that_are_too_low_refuse_the_start_with_the_cure_and_the_file_is_kept()
     let (flags, _) = keeping("lower");
     let [mut ann, _] = save_room(&[&flags[..], &["--max-players", "9"]].concat());
     let (code, _, error) = run(&[&flags[..], &["--max-players", "1"]].concat());
-    assert!(code == Some(2) && error.contains("start with --max-players 9"), "{error}");
+    assert!(code == Some(2) && error.contains("start once with --max-players 9"), "{error}");
 
     let mut relay = start(&[BINARY], &[&flags[..], &["--max-players", "2"]].concat());
     ann.resume(relay.native());
+}
+
+#[test]
+fn a_start_without_the_flag_warns_of_the_file_and_leaves_it() {
+    let (flags, file) = keeping("forgotten");
+    save_room(&flags);
+    start(&[BINARY], &flags[3..]).wait_for_line("start with --keep-rooms to restore them");
+    assert!(file.exists());
 }
 
 #[test]

@@ -21,8 +21,8 @@ pub struct Colyseus {
 
 /// Reserves a seat over HTTP, and returns the path of its WebSocket.
 pub fn reserve(server: &[SocketAddr], protocol: Protocol, seat: &Seat) -> Result<String> {
-    let name = format!("{:x}.{}", seat.run, seat.mates.start);
-    let body = json!({"name": name}).to_string();
+    let group = format!("{:x}.{}", seat.run, seat.mates.start);
+    let body = json!({"group": group}).to_string();
     let head = "POST /matchmake/joinOrCreate/relay HTTP/1.0\r\nHost: localhost\r\nContent-Type: application/json";
     let (mut stream, mut response) = (link::dial(server, protocol)?, String::new());
     stream

@@ -33,6 +33,8 @@ const HEAD_TIME: Duration = Duration::from_secs(30);
 /// A client that takes none of its answer for this long is dropped.
 const STALL_TIME: Duration = Duration::from_secs(30);
 const FAREWELL_TIME: Duration = Duration::from_secs(5);
+/// With `--keep-rooms` every player waits meanwhile, and a match's server gives up after 5 s.
+const HASTY_FAREWELL_TIME: Duration = Duration::from_millis(500);
 
 type Counts = Arc<Mutex<HashMap<IpAddr, usize>>>;
 
@@ -124,7 +126,12 @@ pub async fn serve(
     }
     drop(listener);
     hub.matchmaking.changes.stop();
-    let _ = timeout(FAREWELL_TIME, connections.shutdown()).await;
+    let keeps_rooms = hub.options.leases_file().is_some();
+    let _ = timeout(
+        if keeps_rooms { HASTY_FAREWELL_TIME } else { FAREWELL_TIME },
+        connections.shutdown(),
+    )
+    .await;
 }
 
 async fn accept(

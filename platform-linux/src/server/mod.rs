@@ -85,6 +85,9 @@ impl Server {
     pub fn start(options: Options) -> Result<Self, Error> {
         let keys = options.key_file.as_ref().map(KeyFile::load).transpose()?;
         let file = options.keeps_rooms.then(|| CheckpointFile::open(&options.data)).transpose()?;
+        if file.is_none() {
+            CheckpointFile::warn_if_left(&options.data);
+        }
         let epoll = epoll::create(epoll::CreateFlags::CLOEXEC)?;
         let signals = process::signals()?;
         epoll::add(&epoll, &signals, EventData::new_u64(SIGNALS), EventFlags::IN)?;
@@ -242,7 +245,12 @@ impl Server {
         for position in 0..self.events.len() {
             let Event { flags, data, .. } = self.events[position];
             match data.u64() {
-                SIGNALS => self.take_signals(),
+                SIGNALS => {
+                    self.take_signals();
+                    if self.is_saved() {
+                        return;
+                    }
+                }
                 token @ FIRST_UDP_PORT.. => {
                     if let Some(port) = &mut self.listeners[(token - FIRST_UDP_PORT) as usize].udp {
                         port.readable = true;

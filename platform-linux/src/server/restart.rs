@@ -3,6 +3,7 @@
 use std::os::fd::{AsFd, BorrowedFd};
 use std::time::Instant;
 
+use roomlet_core::Stats;
 use roomlet_core::rules::Rules;
 
 use super::Server;
@@ -48,10 +49,13 @@ impl Server {
         if *must_restore {
             self.relay.set_wall_clock(process::wall_clock());
             self.started = Instant::now();
+            let seconds = file.age().as_secs();
             self.relay = file.take(self.relay, rules)?;
             self.clock_at_start = self.relay.now();
-            let stats = self.relay.stats();
-            log::info!("restored {} rooms and {} players", stats.rooms, stats.players);
+            let Stats { rooms, players, .. } = self.relay.stats();
+            log::info!(
+                "restored {rooms} rooms, {players} players and the bans, from {seconds} s ago"
+            );
         } else if let Some(rules) = rules {
             self.relay.set_rules(rules);
         }
