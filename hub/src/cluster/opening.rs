@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use roomlet_internal::bounds::{
     HOST_GRACE_MS, MAX_CELL_SIZE, MAX_JSON_DEPTH, MAX_PROPERTY_BYTES, MAX_PROPERTY_ENTRIES,
-    MAX_ROOM_PLAYERS, USUAL_MAX_PLAYERS,
+    MAX_ROOM_PLAYERS, TICK_RATES, USUAL_MAX_PLAYERS,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -35,6 +35,7 @@ pub struct RoomOptions {
     host_migration: Option<bool>,
     host_grace_ms: Option<usize>,
     cell_size: Option<usize>,
+    tick_rate: Option<usize>,
     #[serde(default)]
     #[schema(value_type = Object)]
     pub properties: Map<String, Value>,
@@ -50,6 +51,7 @@ impl RoomOptions {
             ("maxSpectators", self.max_spectators, 0..=spare),
             ("hostGraceMs", self.host_grace_ms, HOST_GRACE_MS),
             ("cellSize", self.cell_size, 1..=MAX_CELL_SIZE),
+            ("tickRate", self.tick_rate, (*TICK_RATES.start()).into()..=(*TICK_RATES.end()).into()),
         ] {
             let (min, max) = (*range.start() as usize, *range.end() as usize);
             if value.is_some_and(|value| value < min || value > max) {

@@ -3,7 +3,7 @@
 
 use roomlet_internal::bounds::{
     HOST_GRACE_MS, MAX_CELL_SIZE, MAX_LONG_TEXT_BYTES, MAX_PROPERTY_ENTRIES, MAX_ROOM_PLAYERS,
-    MAX_TEXT_BYTES,
+    MAX_TEXT_BYTES, TICK_RATES,
 };
 use serde_json::{Value, json};
 use utoipa::openapi::OpenApi;
@@ -115,6 +115,7 @@ fn limits(name: &str, path: &str) -> Value {
         "maxSpectators" => range(0, i64::from(MAX_ROOM_PLAYERS) - 1),
         "hostGraceMs" => range((*HOST_GRACE_MS.start()).into(), (*HOST_GRACE_MS.end()).into()),
         "cellSize" => range(1, MAX_CELL_SIZE.into()),
+        "tickRate" => range((*TICK_RATES.start()).into(), (*TICK_RATES.end()).into()),
         "limit" => range(1, rooms::MAX_PAGE as i64),
         "score" => range(-MAX_SCORE, MAX_SCORE),
         "range" | "widen" | "maxRange" => range(0, u32::MAX.into()),

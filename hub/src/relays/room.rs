@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::text;
 
 /// A snapshot keeps these fields of a room, besides its State.
-const LASTING_FIELDS: [&str; 12] = [
+const LASTING_FIELDS: [&str; 13] = [
     "maxPlayers",
     "maxSpectators",
     "private",
@@ -21,6 +21,7 @@ const LASTING_FIELDS: [&str; 12] = [
     "hostMigration",
     "hostGraceMs",
     "cellSize",
+    "tickRate",
     "properties",
     "dedicated",
     "hostOnly",

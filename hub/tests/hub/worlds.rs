@@ -13,7 +13,9 @@ on_both_databases!(
 
 pub fn add_town(hub: &Hub) -> Value {
     // These players send no pings, and the first must stay the host.
-    let town = json!({"game": "tag", "name": "@Town", "cellSize": 100, "hostGraceMs": 3_600_000});
+    let town = json!({
+        "game": "tag", "name": "@Town", "cellSize": 100, "tickRate": 20, "hostGraceMs": 3_600_000,
+    });
     hub.operator().post("/v1/admin/worlds", town).ok()
 }
 
@@ -84,6 +86,7 @@ fn a_world_and_its_players_places_outlast_a_stop_and_a_kill(database: Database) 
         (&session.room["cellSize"], &session.room["properties"]),
         (&json!(100), &json!({"day": 3}))
     );
+    assert_eq!(session.room["tickRate"], 20);
     assert_eq!(session.state, [(2, 3, chest.clone())]);
 
     session.move_to(9.0, 9.0);
