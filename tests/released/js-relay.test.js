@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import { KEYED, OPEN, OPERATOR, sign } from "../../clients/js/test/support/tickets.js";
 import { memoryStorage, next, record, text, until } from "../../clients/js/test/support/world.js";
-import { CLIENTS } from "./support/clients.js";
+import { CLIENTS, RELAY_RELEASE, TODAY } from "./support/clients.js";
 import { jsPlayers } from "./support/js-players.js";
 import { proxyFor, relayFor } from "./support/servers.js";
 
@@ -166,6 +166,29 @@ for (const clients of CLIENTS) {
       bo.setState(1, "there", { position: [900, 5] });
       await until(() => !seen.inView && !bo.state.has(7) && text(bo.state.get(8)) === "far");
     });
+
+    test(
+      "a room that ticks loses a player nothing",
+      { skip: Boolean(RELAY_RELEASE) },
+      async (t) => {
+        const { relay, player } = await setUp(t);
+        const [{ room: ada }] = await (
+          await jsPlayers(t, TODAY, relay.url)
+        ).seat([{}], { tickRate: 100 });
+        const bo = await (await player()).join(ada.code);
+        const [heard, echoes, unsent] = [heardBy(bo), heardBy(ada), upTo(20)];
+        bo.on("eventReceived", (bytes) => bo.send(bytes));
+        ada.on("tick", () => {
+          if (!unsent.length) return;
+          ada.setState(1, unsent[0]);
+          ada.send(unsent.shift());
+        });
+        await until(
+          () => echoes.length === 20 && text(bo.players.get(ada.me).state.get(1)) === "19",
+        );
+        assert.deepEqual([heard, echoes], [upTo(20), upTo(20)]);
+      },
+    );
 
     test("a ticket gives an account, and is needed", async (t) => {
       const { player } = await setUp(t, KEYED);

@@ -47,6 +47,13 @@ const FEATURES = [
     js: ({ client }) => client.join("BCDFGH", { spectate: true, teleport: true }),
     godot: 'await client.join("BCDFGH", {spectate = true, teleport = true})',
   },
+  {
+    name: "ticks",
+    newerThan: "0.1.0",
+    code: "unknown_request",
+    js: ({ client }) => client.create({ tickRate: 20, teleport: true }),
+    godot: "await client.create({tick_rate = 20, teleport = true})",
+  },
 ];
 
 function isLacking({ newerThan }) {

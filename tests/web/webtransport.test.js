@@ -103,6 +103,36 @@ for (const engine of ["Chromium", "Firefox"]) {
     before(async () => (browser = await ENGINES[engine]()));
     after(() => browser?.close());
 
+    test("a tick's messages share a datagram, and are marked only there", async (t) => {
+      const table = await world(t);
+      const [mate] = await table.seat([{}], { tickRate: 50 });
+      const page = await openPlayerPage(t, browser, site.url);
+      const { id } = await page.enter(table.relay.url, {}, mate.code);
+      await page.run(async () => {
+        const { Transport } = await import("/clients/js/src/webtransport.js");
+        const { Reader, STATE } = await import("/clients/js/src/wire.js");
+        const spy = (prototype, start, seen) => {
+          const { send } = prototype;
+          prototype.send = function (bytes) {
+            const frames = [...new Reader().read(bytes.subarray(start))];
+            const modes = frames.filter(({ kind }) => kind === STATE).map(({ mode }) => mode);
+            if (modes.length) seen(modes.join());
+            return send.call(this, bytes);
+          };
+        };
+        // A busy machine can put a tick on the stream, so ticks go on until one has not been.
+        const stop = room.on("tick", () => [1, 2].forEach((key) => room.setState(key, "tick")));
+        spy(Transport.prototype, 20, (modes) => (stop(), (window.inDatagram = modes)));
+        spy(WebSocket.prototype, 0, (modes) => window.inDatagram && (window.repeated = modes));
+      });
+      await page.wait(() => window.repeated);
+      assert.deepEqual(await page.run(() => [window.inDatagram, window.repeated]), [
+        "128,128",
+        "0",
+      ]);
+      await until("the mate has both keys", () => mate.players.get(id)?.state.size === 2);
+    });
+
     test("the last value of State arrives each way though its datagram is lost", async (t) => {
       const link = await setUp(t, browser);
       await seeDatagrams(link);

@@ -20,7 +20,7 @@ const words = (text) => text.split(" ");
 
 const NUMBER_OPERANDS = ["PLAYER", "ROOM"];
 const NUMBER_FLAGS = words(
-  "seconds max-players cell-size if-version top around ago teams team-size range widen max-range",
+  "seconds max-players cell-size tick-rate if-version top around ago teams team-size range widen max-range",
 );
 const TEXT_FLAGS = [
   ...words("ticket-file game-version account address device reason game room code file search"),

@@ -9,12 +9,14 @@ On a relay, PLAYER and ROOM are numbers from the lists:
   ban WHO [--reason TEXT] [--seconds N]
   unban WHO                      WHO is any of --account ACCOUNT, --address IP, --device HASH.
                                  If a hub answers on the relay's port, it keeps an account's
-                                 ban. Any other ban ends when the relay stops.
+                                 ban. Any other ban ends when the relay stops,
+                                 unless it has --keep-rooms.
   close ROOM [--reason TEXT]     Puts a room's players out of it.
   announce TEXT [--game NAME | --room ROOM]
   open @NAME --game NAME         Opens a room, and prints it. Also takes --code CODE,
-                                 --max-players N, --cell-size N, --standing, --dedicated,
-                                 --host-only, --guarded, --private, --locked and --json.
+                                 --max-players N, --cell-size N, --tick-rate N, --standing,
+                                 --dedicated, --host-only, --guarded, --private, --locked
+                                 and --json.
   export ROOM                    Prints the room's own State as JSON.
   restore ROOM [--file FILE]     Replaces it with an export, by default from standard input.
   --game-version TEXT is the version that open is for, and that a ticket for one game sees.

@@ -3,7 +3,7 @@
 import { RoomletError } from "./error.js";
 
 export const CHANGES = "locked joinAfterStart properties private password";
-export const ROOM_OPTIONS = `maxPlayers maxSpectators hostMigration hostGraceMs cellSize ${CHANGES}`;
+export const ROOM_OPTIONS = `maxPlayers maxSpectators hostMigration hostGraceMs cellSize tickRate ${CHANGES}`;
 const MAX_CELLS = 32_000;
 
 /**

@@ -199,11 +199,14 @@ export class Client extends Emitter {
     throw new RoomletError("unknown_request", "Only a hub has parties and queues.");
   }
 
-  /** @param {string} type @param {{ mode?: string, password?: string, except?: string[] }} fields */
+  /**
+   * @param {string} type
+   * @param {{ mode?: string, tickRate?: number | null, password?: string, except?: string[] }} fields
+   */
   async #enter(type, fields) {
     const room = await this.#link.enter(type, fields);
-    // An older hub ignores the mode, and the room is then not what was asked for.
-    if (fields.mode && !room.mode) {
+    // An older hub ignores these options, and the room is then not what was asked for.
+    if (fields.mode ? !room.mode : fields.tickRate && !room.tickRate) {
       await room.leave();
       throw tooOldError();
     }

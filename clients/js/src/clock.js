@@ -31,6 +31,14 @@ export class Clock {
     this.rtt = [...this.#rtts].sort((a, b) => a - b)[(this.#rtts.length - 1) >> 1];
   }
 
+  /**
+   * Half of the trip that set the clock. If the two directions differ, this and `now()` are wrong
+   * by the same amount, which cancels out. Unlike `rtt`, it does not rise with a backlog.
+   */
+  get oneWayMs() {
+    return this.#best.rtt / 2;
+  }
+
   now() {
     return (this.#latest = Math.max(this.#latest, performance.now() + this.#best.offset));
   }

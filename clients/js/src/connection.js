@@ -130,8 +130,9 @@ export class Connection {
   /** @param {string} type @param {object} fields @returns {Promise<Room>} */
   async enter(type, fields) {
     // An older relay would ignore these options.
-    const { mode, spectate, maxSpectators } = /** @type {any} */ (fields);
+    const { mode, spectate, maxSpectators, tickRate } = /** @type {any} */ (fields);
     if ((mode || spectate || maxSpectators) && !this.session.hasMatches) throw tooOldError();
+    if (tickRate && !this.session.hasTicks) throw tooOldError();
     if (type !== "return") return this.request(type, fields, { enters: true });
     throw new RoomletError("room_not_found", "Only a hub remembers where a player was.");
   }

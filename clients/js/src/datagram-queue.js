@@ -57,6 +57,12 @@ export class DatagramQueue {
     return false;
   }
 
+  /** Sends what has been gathered. @param {(frame: Encoded) => Encoded} asSent */
+  flush(asSent = (frame) => frame) {
+    if (this.#step.size) this.#path.send([...this.#step.values()].map(asSent));
+    this.#step.clear();
+  }
+
   /** Leaves nothing that could still be lost. */
   moveToStream() {
     this.#streamStep(() => true);
@@ -92,8 +98,7 @@ export class DatagramQueue {
   }
 
   #endStep() {
-    if (this.#step.size) this.#path.send(this.#step.values());
-    this.#step.clear();
+    this.flush();
     this.#stepBytes = 0;
     this.#stepHasBegun = this.#stepIsStreamed = false;
   }

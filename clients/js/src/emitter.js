@@ -7,9 +7,14 @@ export const errorHandlers = new WeakMap();
 /** @template {Record<string, unknown[]>} Events */
 export class Emitter {
   #names;
+  #onListen;
 
-  /** @param {string} names Those of its events, with spaces between. */
-  constructor(names) {
+  /**
+   * @param {string} names Those of its events, with spaces between.
+   * @param {(name: unknown) => void} [onListen] Is told of each new listener.
+   */
+  constructor(names, onListen) {
+    this.#onListen = onListen;
     this.#names = names.split(/\s+/);
   }
 
@@ -24,6 +29,7 @@ export class Emitter {
     }
     const byName = listeners.get(this) ?? new Map();
     listeners.set(this, byName.set(name, new Set(byName.get(name)).add(listener)));
+    this.#onListen?.(name);
     return () => this.off(name, listener);
   }
 

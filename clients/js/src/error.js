@@ -28,4 +28,7 @@ export const closedError = () => new RoomletError("closed", "The connection is c
 export const gapError = () =>
   new RoomletError("gap", "The answer was lost. The request may have been carried out.");
 export const tooOldError = () =>
-  new RoomletError("unknown_request", "This relay or hub is too old to have modes or spectators.");
+  new RoomletError(
+    "unknown_request",
+    "This relay or hub is too old to have modes, spectators or ticks.",
+  );

@@ -2,6 +2,7 @@ import { emit } from "./emitter.js";
 import { errorFrom, gapError } from "./error.js";
 import { MatchChannel } from "./match-channel.js";
 import { PrivateState } from "./private-state.js";
+import { Ticker } from "./ticker.js";
 import { DELETE, EVENT, HEADER_BYTES, HOST, OF_ROOM, STATE, UNRELIABLE } from "./wire.js";
 import {
   FIRST_RESERVED,
@@ -30,7 +31,7 @@ import {
 
 export const FIELDS = `code name status startedAt maxPlayers private locked hasPassword
   joinAfterStart hostMigration hostGraceMs properties cellSize standing dedicated hostOnly
-  guarded hostAway`.split(/\s+/);
+  guarded hostAway tickRate`.split(/\s+/);
 
 const MEMBER_EVENTS = new Map(
   Object.entries({ join: "Joined", player: "Changed", away: "Away", back: "Back", leave: "Left" }),
@@ -42,6 +43,8 @@ export class Mirror {
   onApplicant = () => {};
   /** @type {(frame: Frame) => void} */
   onRequest = () => {};
+  /** @type {number | null} The rate of a server's ticks, if its relay has none. */
+  fallbackTickRate = null;
   synced = false;
   /** Whether the game has the room, and is still in it. */
   live = false;
@@ -59,6 +62,8 @@ export class Mirror {
   /** @type {Frame[] | null} Held back, so that a new host has the room's State before it acts. */
   #deferred = null;
 
+  /** @type {Ticker | null} */
+  #ticker;
   #connection;
   /** @type {Writable} */
   #room;
@@ -75,6 +80,14 @@ export class Mirror {
     this.privateState = new PrivateState(this.room);
     this.#settings(entered);
     this.session.keepPace(entered.hostGraceMs);
+    const { tickRate: rate = this.fallbackTickRate, tickPhaseUs: phaseUs = 0 } = entered;
+    const schedule = { rate, phaseUs, isDedicatedHost: me === HOST };
+    this.#ticker = rate && new Ticker(this.session.clock, schedule, (number) => this.#tick(number));
+  }
+
+  /** Ticks run only from the first listener on, so a game that ignores them has no timer. */
+  startTicking() {
+    if (this.live) this.#ticker?.start();
   }
 
   /** @param {string} type @param {object} [fields] @returns {Promise<unknown>} */
@@ -167,9 +180,20 @@ export class Mirror {
   end(error) {
     if (!this.live) return;
     this.live = false;
+    this.#ticker?.stop();
     this.session.keepPace();
     this.matchChannel.failAll(error);
     emit(this.#room, "left", error);
+  }
+
+  /** @param {number} number */
+  #tick(number) {
+    // A listener's sends would throw.
+    if (this.leaving) return;
+    // A dedicated host sends after the tick, when nothing is left to wait for.
+    this.session.sendTick(this.#room.me !== HOST, () => {
+      if (!emit(this.#room, "tick", number)) this.#ticker?.stop();
+    });
   }
 
   /** @param {number} owner @param {Frame} frame */

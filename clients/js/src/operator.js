@@ -3,7 +3,7 @@
 import { CHANGES, ROOM_OPTIONS, normal, only, roomOptions } from "./checks.js";
 import { connectRelay } from "./connect.js";
 import { Emitter, emit } from "./emitter.js";
-import { RoomletError, errorFrom } from "./error.js";
+import { RoomletError, errorFrom, tooOldError } from "./error.js";
 import { fromRecords, toRecords } from "./snapshot.js";
 import { gameOf } from "./ticket.js";
 import { RECORD } from "./wire.js";
@@ -113,7 +113,7 @@ export class Operator {
   async host(name, options) {
     const fields = { ...roomOptions(options, HOST_OPTIONS), name: normal(name) };
     this.#needGame();
-    this.#checkGuard(options);
+    this.#checkRelay(options);
     return this.#request("op_host", fields, { enters: true });
   }
 
@@ -126,7 +126,7 @@ export class Operator {
   async open(name, options) {
     const fields = roomOptions(options, `game version code dedicated ${HOST_OPTIONS}`);
     if (!fields.game) this.#needGame();
-    this.#checkGuard(options);
+    this.#checkRelay(options);
     const code = normal(fields.code, "NFKC");
     return (await this.#request("op_open", { ...fields, code, name: normal(name) })).rooms[0];
   }
@@ -192,8 +192,9 @@ export class Operator {
     throw new RoomletError("bad_field", message, "game");
   }
 
-  /** An older relay would ignore the option, and open a room with no guard. @param {HostOptions} [options] */
-  #checkGuard(options) {
+  /** An older relay would ignore these options, and open a room without. @param {HostOptions} [options] */
+  #checkRelay(options) {
+    if (options?.tickRate && !this.#session.hasTicks) throw tooOldError();
     if (options?.guarded && !this.#session.hasMatches) {
       throw new RoomletError("unknown_request", "This relay is too old to have guarded rooms.");
     }

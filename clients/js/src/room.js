@@ -10,7 +10,7 @@ import { STATE, UNRELIABLE, encode } from "./wire.js";
 const EVENTS = `eventReceived stateChanged stateDeleted roomStateChanged roomStateDeleted
   playerEnteredView playerExitedView keyEnteredView keyExitedView playerJoined playerChanged
   playerAway playerBack playerLeft hostChanged changed started finished left refused
-  privateStateChanged privateStateDeleted spectatorJoined spectatorLeft hostLost ended`;
+  privateStateChanged privateStateDeleted spectatorJoined spectatorLeft hostLost ended tick`;
 
 /** The player or spectator who has this id. @param {Room} room @param {number} id */
 export const memberOf = (room, id) => room.players.get(id) ?? room.spectators.get(id);
@@ -59,6 +59,8 @@ export class Room extends Emitter {
   hostGraceMs = 0;
   /** That of its grid. @readonly @type {number | null} */
   cellSize = null;
+  /** How many times a second it emits `tick`. @readonly @type {number | null} */
+  tickRate = null;
   /** It stays open when empty. @readonly @type {boolean} */
   standing = false;
   /** Its host is a server, not a player. @readonly @type {boolean} */
@@ -77,7 +79,7 @@ export class Room extends Emitter {
 
   /** A Client makes it. @param {import("./mirror.js").Mirror} mirror */
   constructor(mirror) {
-    super(EVENTS);
+    super(EVENTS, (name) => name === "tick" && mirror.startTicking());
     this.#mirror = mirror;
   }
 

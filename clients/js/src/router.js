@@ -209,9 +209,11 @@ export class Router {
   /**
    * Enters a room, and only then leaves the old one.
    * @param {{ relay: string, ticket: string, code: string }} entry
-   * @param {{ password?: string, spectate?: boolean }} options @param {AbortSignal} signal
+   * @param {{ password?: string, spectate?: boolean, tickRate?: number }} options
+   *   The room is open by now, so `tickRate` only has the Connection check that its relay has ticks.
+   * @param {AbortSignal} signal
    */
-  async #go({ relay, ticket, code }, { password, spectate }, signal) {
+  async #go({ relay, ticket, code }, { password, spectate, tickRate }, signal) {
     signal.throwIfAborted();
     const url = socketUrl(relay);
     const present = this.#connection;
@@ -220,6 +222,7 @@ export class Router {
         code,
         password,
         spectate,
+        tickRate,
         ticket,
         teleport: true,
       });
@@ -230,7 +233,7 @@ export class Router {
     signal.addEventListener("abort", cancel);
     try {
       await connection.open(this.#timeoutMs);
-      const room = await connection.enter("join", { code, password, spectate });
+      const room = await connection.enter("join", { code, password, spectate, tickRate });
       this.#disconnect(new RoomletError("teleported", "You went to another room."));
       signal.throwIfAborted();
       this.#adopt(connection, room);

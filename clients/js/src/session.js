@@ -3,6 +3,7 @@ import { DatagramQueue } from "./datagram-queue.js";
 import { RoomletError, errorFrom } from "./error.js";
 import { Outbox, WINDOW_BYTES } from "./outbox.js";
 import { Path } from "./path.js";
+import { TickBatch } from "./tick-batch.js";
 import * as wire from "./wire.js";
 
 const PING_MS = 2000;
@@ -43,6 +44,7 @@ export class Session {
   isOperator = false;
   /** Whether the relay has matches, guarded rooms and spectators. */
   hasMatches = false;
+  hasTicks = false;
   /** The secret that resumes it. */
   token = "";
   outbox = new Outbox();
@@ -56,12 +58,14 @@ export class Session {
   #path = null;
   /** @type {DatagramQueue | null} */
   #datagrams = null;
+  /** @type {TickBatch | null} Takes the place of the socket while a tick's listeners run. */
+  #batch = null;
   /** The socket, for the frames that a datagram must not pass. */
   #stream = {
     /** @param {Uint8Array<ArrayBuffer>} frame */
     send: (frame) => {
       this.#path?.sentMarks.count(frame[0]);
-      this.#socket?.send(frame);
+      this.#write(frame);
     },
     flush: () => this.flush(),
   };
@@ -135,14 +139,39 @@ export class Session {
     if (bytes > limit) {
       throw new RoomletError("too_large", `The message has ${bytes} bytes; the limit is ${limit}.`);
     }
+    this.#batch?.claim(frame);
     if (this.#datagrams?.offer(frame)) return;
     const mayDrop = frame[0] === wire.UNRELIABLE;
     if (!mayDrop) this.outbox.add(frame, stateId);
     this.flush();
     const socket = mayDrop && this.#online && this.#socket;
-    if (socket && socket.bufferedAmount < WINDOW_BYTES && this.outbox.admit(frame)) {
-      this.#stream.send(frame);
-    }
+    const hasSpace = socket && socket.bufferedAmount + (this.#batch?.bytes ?? 0) < WINDOW_BYTES;
+    if (hasSpace && this.outbox.admit(frame)) this.#stream.send(frame);
+  }
+
+  /**
+   * Runs `work`, and sends what it sends in one write.
+   * @param {boolean} marks Whether that is marked as periodic. @param {() => void} work
+   */
+  sendTick(marks, work) {
+    this.#batch = new TickBatch(marks);
+    work();
+    this.#endBatch();
+  }
+
+  #endBatch() {
+    const batch = this.#batch;
+    if (!batch) return;
+    // An Ack here costs the relay no read, and puts off the next one that would.
+    if (batch.bytes && this.#unackedFrames) this.#ack();
+    this.#batch = null;
+    if (batch.bytes) this.#socket?.send(batch.join());
+    this.#datagrams?.flush((frame) => batch.marked(frame));
+  }
+
+  /** @param {Uint8Array<ArrayBuffer>} frame */
+  #write(frame) {
+    (this.#batch ?? this.#socket)?.send(frame);
   }
 
   /** Takes back what has yet to be sent to a room. @param {(frame: Uint8Array) => unknown} test */
@@ -157,6 +186,7 @@ export class Session {
       if (this.#paceTimer) return;
       this.#paceTimer = setTimeout(() => ((this.#paceTimer = null), this.flush()), PACE_MS);
     } else if (this.#quitting) {
+      this.#endBatch();
       this.#socket.send(wire.encode(wire.SESSION, {}, BYE));
       this.hangUp();
     }
@@ -281,6 +311,7 @@ export class Session {
     this.account = welcome.account ?? null;
     this.isOperator = welcome.operator === true;
     this.hasMatches = welcome.privateState === true;
+    this.hasTicks = welcome.ticks === true;
     this.#hasHostRates = welcome.hostRates === true;
     this.outbox.paced = !this.isOperator;
     this.#online = true;
@@ -303,7 +334,7 @@ export class Session {
   #ack() {
     this.#unackedFrames = this.#unackedBytes = 0;
     this.#ackedAt = performance.now();
-    this.#socket?.send(wire.encode(wire.ACK, { peer: this.#received }, ""));
+    this.#write(wire.encode(wire.ACK, { peer: this.#received }, ""));
   }
 
   #onVisibility = () => {

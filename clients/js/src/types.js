@@ -36,14 +36,16 @@
  * @typedef {{ maxPlayers: number, private: boolean, locked: boolean, joinAfterStart: boolean,
  *   hostMigration: boolean, hostGraceMs: number, cellSize: number | null,
  *   properties: Properties }} Settings
- * @typedef {Partial<Settings> & { password?: string, maxSpectators?: number }} RoomOptions
+ * @typedef {Partial<Settings> & { password?: string, maxSpectators?: number,
+ *   tickRate?: number | null }} RoomOptions
  *   How a new room is set up.
  * @typedef {Pick<RoomOptions, "private" | "password" | "locked" | "joinAfterStart" |
  *   "properties">} Changes
  * @typedef {Settings & { code: string, name: string, playerCount: number, hasPassword: boolean,
  *   status: "waiting" | "started", startedAt: number | null } &
  *   Record<"standing" | "dedicated" | "hostOnly" | "hostAway", boolean> &
- *   { guarded?: boolean, mode?: string, spectatorCount?: number, maxSpectators?: number }} Listing
+ *   { guarded?: boolean, mode?: string, spectatorCount?: number, maxSpectators?: number,
+ *   tickRate?: number }} Listing
  *   A room in the list.
  * @typedef {Readonly<Record<"bodyBytes" | "controlBytes" | "textBytes" | "propertyBytes" | "roomPlayers" |
  *   "playerStateBytes" | "roomStateBytes" | "backlogBytes" | "messagesPerSecond" |
@@ -124,6 +126,7 @@
  * @property {[spectator: Player, code: AnyErrorCode]} spectatorLeft
  * @property {[]} hostLost What you sent to the dedicated host lately may never have reached it.
  * @property {[result: any]} ended The server has ended the match. `left` follows.
+ * @property {[number: number]} tick Time to send periodic updates. Only a room with a `tickRate` has it.
  * @property {[id: number]} hostChanged
  * @property {[]} changed
  * @property {[]} started

@@ -14,6 +14,8 @@ export const RECORD = 10;
 export const [OF_ROOM, PLACED] = [1, 2];
 /** The modes of private State, which is for the player or the team in `peer`. */
 export const [FOR_PLAYER, FOR_TEAM] = [4, 8];
+/** The bit of a game message's mode that says that it belongs to a tick. The relay takes it off. */
+export const PERIODIC = 128;
 export const HEADER_BYTES = 12;
 const POSITION_BYTES = 8;
 /** The id that stands for the host, and that owns the room's State. */

@@ -4,7 +4,7 @@ import { after, before, test } from "node:test";
 import { promisify } from "node:util";
 import { startHub } from "../../../tests/web/support/hub.js";
 import { gameOn } from "./support/hub.js";
-import { memoryStorage, world } from "./support/world.js";
+import { hideTicks, memoryStorage, next, world } from "./support/world.js";
 
 let server;
 before(async () => (server = await startHub()));
@@ -14,6 +14,20 @@ test("a client on a hub has its account and the limits before it is in a room", 
   const me = await gameOn(t, server).player();
   assert.deepEqual([me.account, me.limits.textBytes], [me.hub.account.id, 64]);
   assert.equal((await (await world(t)).player()).hub, null);
+});
+
+test("a room on a hub ticks, at a rate that the hub has checked", async (t) => {
+  const me = await gameOn(t, server).player();
+  await assert.rejects(me.create({ tickRate: 241 }), { code: "bad_field", message: /1 to 240/ });
+  const room = await me.quickMatch({ tickRate: 50 });
+  await next(room, "tick");
+  assert.equal((await me.list()).rooms.find(({ code }) => code === room.code).tickRate, 50);
+});
+
+test("ticks are refused if the hub's relay has none", async (t) => {
+  hideTicks(t);
+  const me = await gameOn(t, server).player();
+  await assert.rejects(me.joinOrCreate("clock", { tickRate: 50 }), { code: "unknown_request" });
 });
 
 test("a password matches on a hub however its accents are typed", async (t) => {

@@ -154,10 +154,12 @@ test("a failure has one line that names its cause, and an exit code", async (t) 
 
 test("a room is opened, restored from a file or a pipe, and exported", async (t) => {
   const { command, relay } = await desk(t);
-  const flags = "--game test --standing --dedicated --host-only --cell-size 50 --max-players 9";
+  const flags =
+    "--game test --standing --dedicated --host-only --cell-size 50 --max-players 9 --tick-rate 30";
   const room = JSON.parse(await command("open", "@isle", ...flags.split(" "), "--json"));
   const { name, standing, hostOnly, cellSize, maxPlayers, number } = room;
   assert.deepEqual([name, standing, hostOnly, cellSize, maxPlayers], ["@isle", true, true, 50, 9]);
+  assert.equal(room.tickRate, 30);
   assert.match(await command("open", "@cove", "--game", "test"), /^number .*\n\d+ .* @cove\n$/);
   const saved = (key) => `{"version":1,"keys":[{"key":${key},"position":[1,2],"value":"aGk="}]}\n`;
   await command("restore", number, "--file", scratchFile("isle.json", `\ufeff${saved(1)}\r\n`));

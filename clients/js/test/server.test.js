@@ -1,11 +1,20 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { startRelay } from "../../../tests/web/support/relay.js";
+import { withFixedStep } from "../src/server/fixed-step.js";
 import { Refusal, serve } from "../src/server/index.js";
-import { startTicking } from "../src/server/ticker.js";
 import { duels, serveModes, serverTicket } from "./support/serving.js";
 import { OPEN, secondsFromNow, sign } from "./support/tickets.js";
-import { memoryStorage, next, record, refusal, text, until, world } from "./support/world.js";
+import {
+  hideTicks,
+  memoryStorage,
+  next,
+  record,
+  refusal,
+  text,
+  until,
+  world,
+} from "./support/world.js";
 
 test("a server deals hands, answers requests and ends the match with a result", async (t) => {
   const { enter, player, server } = await duels(t, {
@@ -133,24 +142,33 @@ test("ticks have a fixed step and a count, and end with the match", async (t) =>
   await Promise.all([next(room, "left"), room.request("go")]);
   await enter();
   assert.deepEqual(
-    ticks,
+    ticks.map(([seconds, count]) => [seconds, count]),
     [1, 2, 3].map((count) => [0.01, count]),
   );
 });
 
-test("late ticks are made up, unless they are very late", (t) => {
-  let [now, count] = [0, 0];
-  t.mock.timers.enable({ apis: ["setTimeout"] });
-  t.mock.method(performance, "now", () => now);
-  const stop = startTicking(20, () => count++);
-  const countAfter = (ms) => {
-    now += ms;
-    for (const step of [ms, 0, 0, 0, 0, 0]) t.mock.timers.tick(step);
-    return count;
-  };
-  assert.deepEqual([60, 40, 150, 1000, 50].map(countAfter), [1, 2, 5, 6, 7]);
-  stop();
-  assert.equal(countAfter(100), 7);
+test("late ticks are made up, unless they are very late", () => {
+  const steps = [];
+  [10, 11, 14, 20, 27, 28].forEach(withFixedStep(20, (number) => steps.push(number)));
+  assert.deepEqual(steps, [10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 27, 28]);
+});
+
+test("a match ticks for its players too, by default 20 times a second", async (t) => {
+  const open = (match) => match.onTick((_seconds, _count, number) => match.send(String(number)));
+  const room = await (await duels(t, { open })).enter();
+  const ticks = record(room, "tick");
+  const heard = record(room, "eventReceived");
+  await until(() => heard.some(([, said]) => ticks.some(([, number]) => number === Number(said))));
+  assert.equal(room.tickRate, 20);
+});
+
+test("a server ticks by itself on a relay that has no ticks", async (t) => {
+  hideTicks(t);
+  const room = await (
+    await duels(t, { open: (match) => match.onTick(() => match.send("")) })
+  ).enter();
+  await next(room, "eventReceived");
+  assert.equal(room.tickRate, null);
 });
 
 test("a reload keeps the seat and the hand", async (t) => {

@@ -52,7 +52,7 @@ export const RELAY_COMMANDS = {
   open: {
     operand: "NAME",
     needs: ["game"],
-    flags: ["code", "max-players", "cell-size", "json", ...ROOM_SWITCHES],
+    flags: ["code", "max-players", "cell-size", "tick-rate", "json", ...ROOM_SWITCHES],
     run: async ({ operator }, { json, ...options }, name) =>
       printRecord(await operator.open(name, options), ROOM_COLUMNS, json),
   },

@@ -3,6 +3,7 @@ import { errorHandlers } from "../emitter.js";
 import { RoomletError } from "../error.js";
 import { isolated } from "./isolation.js";
 import { Match } from "./match.js";
+import { tickRateOf } from "./options.js";
 
 /** @import { Mode, Settings } from "./options.js" */
 
@@ -49,7 +50,7 @@ export class Hosting {
     /** @type {Promise<boolean>} */
     const opened = new Promise((resolve) => (finishOpening = resolve));
     const [stopping, fail, abort] = [this.#stopping, this.#fail, this.#abort];
-    const context = { connection, opened, stopping, tickRate: mode.tickRate ?? 20, fail, abort };
+    const context = { connection, opened, stopping, tickRate: tickRateOf(mode), fail, abort };
     connection.makeRoom = (mirror) => new Match(mirror, context);
     const match = /** @type {Match} */ (await connection.enter("op_host_match", { code }));
     this.match = match;

@@ -4,8 +4,8 @@ import { RoomletError } from "../error.js";
 import { Room } from "../room.js";
 import { RESULT } from "../wire.js";
 import { Answers } from "./answers.js";
+import { withFixedStep } from "./fixed-step.js";
 import { Refusal, shortened } from "./refusal.js";
-import { startTicking } from "./ticker.js";
 
 /** @import { Mirror } from "../mirror.js" */
 /** @import { Listing, Player, Properties } from "../types.js" */
@@ -44,6 +44,7 @@ export class Match extends Room {
     this.#answers = new Answers(mirror, context.fail);
     mirror.onApplicant = (notice) => void this.#decide(notice).catch(context.fail);
     mirror.onRequest = (frame) => this.#answers.take(frame);
+    mirror.fallbackTickRate = context.tickRate;
   }
 
   /**
@@ -64,16 +65,18 @@ export class Match extends Room {
   }
 
   /**
-   * Calls `listener` at the mode's `tickRate` until the match ends, with the length of a tick.
-   * @param {(seconds: number, count: number) => unknown} listener
+   * Calls `listener` at the mode's `tickRate` until the match ends, with the length of a tick, a
+   * count from 1, and the number that the players have for the tick.
+   * @param {(seconds: number, count: number, number: number) => unknown} listener
    */
   onTick(listener) {
     const { tickRate, fail } = this.#context;
     let count = 0;
-    const tick = async () => this.#answers.isClosed || listener(1 / tickRate, ++count);
-    const stop = startTicking(tickRate, () => void tick().catch(fail));
-    if (this.active) this.on("left", stop);
-    else stop();
+    /** @param {number} number */
+    const step = async (number) =>
+      this.#answers.isClosed || listener(1 / tickRate, ++count, number);
+    const onTick = withFixedStep(tickRate, (number) => void step(number).catch(fail));
+    this.on("tick", onTick);
   }
 
   /**

@@ -12,7 +12,7 @@ import { gameOf } from "../ticket.js";
  * @property {boolean} [hostOnly] `false` lets players' events and State reach each other.
  * @property {boolean} [serverOnly] Only `openMatch` opens its matches, so their `properties` can be believed.
  * @property {number} [cellSize] Gives each match a grid.
- * @property {number} [tickRate] Ticks in a second for `onTick`, 20 by default.
+ * @property {number} [tickRate] Ticks in a second, for `onTick` and for its players, 20 by default.
  */
 
 /**
@@ -28,6 +28,9 @@ import { gameOf } from "../ticket.js";
 const MAX_MEMBERS = 1000;
 const MODE_OPTIONS =
   "open maxPlayers maxSpectators joinAfterStart hostOnly serverOnly cellSize tickRate";
+
+/** @param {Mode} mode */
+export const tickRateOf = (mode) => mode.tickRate ?? 20;
 
 /** @typedef {ReturnType<typeof readOptions>} Settings */
 

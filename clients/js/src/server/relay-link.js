@@ -1,5 +1,6 @@
 import { connectRelay } from "../connect.js";
 import { RoomletError } from "../error.js";
+import { tickRateOf } from "./options.js";
 
 /** @import { Connection } from "../connection.js" */
 /** @import { Settings } from "./options.js" */
@@ -32,7 +33,7 @@ export class RelayLink {
       connection.onNotice = (notice) => notice.type === "op_match" && this.#onMatch(notice);
       this.#connection = connection;
       for (const [mode, options] of modes)
-        await connection.request("op_serve", { ...options, mode });
+        await connection.request("op_serve", { ...options, mode, tickRate: tickRateOf(options) });
       await connection.request("op_capacity", this.#capacity);
     } catch (/** @type {any} */ error) {
       this.close();

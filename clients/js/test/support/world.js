@@ -99,6 +99,13 @@ export const refusal = (code) => (error) => {
   return true;
 };
 
+/** For this test, the clients in this process do not see what a relay says about ticks. */
+export function hideTicks(t) {
+  const { parse } = JSON;
+  const hide = (key, value) => (/^tick(s|Rate|PhaseUs)$/.test(key) ? undefined : value);
+  t.mock.method(JSON, "parse", (json) => parse(json, hide));
+}
+
 export function memoryStorage(items = new Map()) {
   return {
     items,
