@@ -9,7 +9,6 @@ import { referee } from "./rules.js";
 
 /** @import { Client, Room } from "./roomlet/index.js" */
 
-const TICK_MS = 40;
 const SPEED = 0.27; // Per ms.
 const IT_SPEED = 0.31; // Faster, or a chase would never end.
 
@@ -18,6 +17,7 @@ export function runGame(me, room, signal) {
   // After a reload, the relay still has this player's State.
   let here = readPosition(room.players.get(room.me)?.state.get(POSITION)) ?? spawn(room.me);
   let sent = "";
+  let isRefereeing = false;
   let lastFrame = performance.now();
   /** @type {Map<number, Smoother>} */
   const smoothers = new Map();
@@ -54,22 +54,18 @@ export function runGame(me, room, signal) {
     draw(figures, match, now);
   }
 
-  async function tick() {
+  // Unlike animation frames, ticks go on in a hidden tab.
+  room.on("tick", async () => {
     const position = { x: Math.round(here.x), y: Math.round(here.y) };
     if (sent !== JSON.stringify(position)) {
       sent = JSON.stringify(position);
       room.setState(POSITION, JSON.stringify({ ...position, time: Math.round(me.now()) }));
     }
-    if (room.isHost && room.status === "started") await referee(room, me.now());
-  }
-
-  // A timer, because a hidden tab gets no animation frames.
-  async function loop() {
-    if (signal.aborted) return;
-    await tick().catch(console.warn); // A tick can cross a leave or a change of host.
-    setTimeout(loop, TICK_MS);
-  }
+    if (!room.isHost || room.status !== "started" || isRefereeing) return;
+    isRefereeing = true;
+    await referee(room, me.now()).catch(console.warn); // It can cross a leave or a change of host.
+    isRefereeing = false;
+  });
 
   frame();
-  loop();
 }

@@ -10,7 +10,7 @@ const LIST_EVERY_MS = 1500;
 /** @type {(me: Client, enter: (room: Room) => void) => void} */
 export function runLobby(me, enter) {
   // A short grace, so that the rules soon follow someone who switches between two tabs.
-  const options = { maxPlayers: 8, hostGraceMs: 2000 };
+  const options = { maxPlayers: 8, hostGraceMs: 2000, tickRate: 25 };
 
   /** @param {string} code */
   async function join(code) {

@@ -154,7 +154,7 @@ scenario("the match goes on with its scores when the host leaves", async ({ pair
 
 scenario("rounds follow each other, and the last names the winner", async ({ open, bot }) => {
   const cy = await bot("Cy");
-  const room = await cy.create();
+  const room = await cy.create({ tickRate: 25 });
   const ada = await open("Ada");
   await ada.fill("#join-code", room.code.toLowerCase());
   await ada.click("#join button");
@@ -184,7 +184,7 @@ scenario("rounds follow each other, and the last names the winner", async ({ ope
 });
 
 scenario("malformed messages from another player break nothing", async ({ open, bot }) => {
-  const room = await (await bot("Cy")).quickMatch({ maxPlayers: 8 });
+  const room = await (await bot("Cy")).quickMatch({ maxPlayers: 8, tickRate: 25 });
   const ada = await open("Ada");
   await ada.click("#quick");
   await ada.click("#ready");

@@ -49,10 +49,7 @@ function enter(room) {
 
     // The way walked while offline would arrive as one leap.
     const speed = isOnline ? layout.speed * (input.isCheating ? CHEAT_FACTOR : 1) : 0;
-    walker.move(
-      input.step(walker.at, speed * seconds, (point) => screen.toMap(point)),
-      nowMs,
-    );
+    walker.move(input.step(walker.at, speed * seconds, (point) => screen.toMap(point)));
     screen.draw({ room, layout, walker, ...sights }, walker.at, nowMs);
 
     const near = [...sights.players.keys()].map((id) => room.players.get(id)?.name);

@@ -5,7 +5,6 @@ import { BODY, PLACE, readPlace } from "./messages.js";
 /** @import { Room } from "./roomlet/index.js" */
 /** @import { Layout } from "./messages.js" */
 
-const SEND_MS = 50;
 /** A figure keeps its cell until it is outside by this fraction of a cell. */
 const CELL_MARGIN = 1 / 8;
 
@@ -20,7 +19,6 @@ export class Walker {
   #layout;
   #placing = 0;
   #hasMoved = false;
-  #sentMs = 0;
 
   /** @param {Room} room @param {Layout} layout @param {() => void} onPull */
   constructor(room, layout, onPull) {
@@ -31,6 +29,7 @@ export class Walker {
     const body = me?.state.get(BODY);
     if (me?.position && body) this.#place([...me.position], body[0]);
 
+    room.on("tick", () => this.#send());
     room.on("eventReceived", (bytes, _from, channel) => {
       if (channel !== PLACE) return;
       const { at, placing, isPulledBack } = readPlace(bytes);
@@ -42,14 +41,17 @@ export class Walker {
     });
   }
 
-  /** @param {number[]} step @param {number} nowMs */
-  move(step, nowMs) {
+  /** @param {number[]} step */
+  move(step) {
     if (!this.at) return;
     const size = [this.#layout.width, this.#layout.height];
     this.at = this.at.map((along, axis) => Math.min(Math.max(along + step[axis], 0), size[axis]));
     this.#hasMoved ||= step.some(Boolean);
-    if (!this.#hasMoved || nowMs - this.#sentMs < SEND_MS) return;
-    [this.#hasMoved, this.#sentMs] = [false, nowMs];
+  }
+
+  #send() {
+    if (!this.at || !this.#hasMoved) return;
+    this.#hasMoved = false;
     const [x, y] = this.at;
     this.#room.setState(BODY, Uint8Array.of(this.#placing), { position: [x, y] });
     this.#findCell(this.at);

@@ -17,6 +17,8 @@ const PORTAL_RADIUS: f32 = 36.0;
 const WIDTH: f32 = 1800.0;
 const HEIGHT: f32 = 1400.0;
 const CELL_SIZE: u32 = 200;
+/// How many times a second the players send their positions.
+const TICK_RATE: u8 = 20;
 const MAX_PLAYERS: u16 = 200;
 const NPCS: usize = 48;
 const NPC_SPEED: f32 = 35.0;
@@ -35,6 +37,7 @@ impl Map {
     pub fn open(game: &mut Game, name: &str) -> Self {
         let mut setup = RoomSetup::new("world", name);
         (setup.cell_size, setup.max_players) = (Some(CELL_SIZE), MAX_PLAYERS);
+        setup.tick_rate = Some(TICK_RATE);
         let room = game.open_room(&setup).expect("a new relay has space for a room");
         let layout = [WIDTH, HEIGHT, SPEED, PORTAL.x, PORTAL.y].map(f32::to_le_bytes);
         game.set_state(room, LAYOUT, None, layout.as_flattened()).expect("and for a key");
