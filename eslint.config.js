@@ -21,7 +21,7 @@ export default [
   },
   {
     files: [
-      "bench/browser/run.js",
+      "bench/{browser,godot}/run.js",
       "bench/matches/**",
       "clients/js/src/node-socket.js",
       "clients/js/src/server/**",
