@@ -63,6 +63,40 @@ test("a smoother flips what is mirrored while it moves, and still turns a mirror
   assert.ok(await isHalfway(...[0, 1, 0.5].map((turn) => in3d("0.01, 0.01, 0.01", turn, turn))));
 });
 
+test("a transform plays its updates as a smoother does", async (t) => {
+  const godot = await (await party(t, "tcp")).godot();
+  // Each is a time, an x, an angle and a count of jumps.
+  const updates = `[
+    [1000, 0, 0, 0], [1050, 1, 0.5, 0], [1100, 2, 1, 0], [1150, 3, 1, 1], [1200, 4, 4, 1],
+    [1180, 9, 0, 1], [1225, NAN, 0, 1], [1250, 5, 4.5, 1], [1300, 50, 4, 1], [1700, 51, 5, 1]]`;
+  for (const [type, pose] of [
+    ["2d", "Transform2D(each[2], Vector2(each[1], 7))"],
+    ["3d", "Transform3D(Basis(Vector3.ONE.normalized(), each[2]), Vector3(each[1], 7, 8))"],
+  ]) {
+    const differences = await godot.run(`
+      var node := Node${type.toUpperCase()}.new()
+      var track = load("res://addons/roomlet/internal/track_${type}.gd").new(node)
+      var smoother := RoomletSmoother.new()
+      track.snap_distance = 10
+      smoother.snap_distance = 10
+      var jumps = 0
+      for each in ${updates.replaceAll("\n", "")}:
+        node.transform = ${pose}
+        track.add(track.encode(1, each[0], each[3]), 0, each[0])
+        smoother.push(each[0], node.transform, each[3] != jumps)
+        jumps = each[3]
+      var differences := []
+      # The frames that are left out make it catch up over two updates.
+      for now in range(1000, 1300, 5) + range(1370, 1900, 5):
+        track.play(now, 100, 0)
+        if not node.transform.is_equal_approx(smoother.sample(now)):
+          differences.append(now)
+      node.free()
+      return differences`);
+    assert.deepEqual(differences, [], type);
+  }
+});
+
 /** Gives a Godot `vars.body`, which `vars.sync` moves, and keeps each x that it has in `vars.path`. */
 const addBody = (godot, type, authority, more = "") =>
   godot.run(
@@ -184,6 +218,42 @@ test("a transform works in a room without a peer, and follows its host", async (
   await both[1].run("await client.list(); vars.body.position.x = 9");
   await both[0].until("vars.body.position.x", 9);
   assert.deepEqual(await both[0].get("[seen, room.players[3].state]"), [[], {}]);
+});
+
+test("transforms in one room stop, change hands and leave it one by one", async (t) => {
+  const table = await party(t, "tcp");
+  const both = await table.godots(2);
+  const [host, ada] = both;
+  for (const godot of both) {
+    await table.enter(godot);
+    await godot.run(`
+      vars.bodies = []
+      for index in 4:
+        var body := Node2D.new()
+        body.name = str(index)
+        body.add_child(RoomletTransform.new(), true)
+        body.get_child(0).room = room
+        get_parent().add_child(body)
+        vars.bodies.append(body)`);
+  }
+  const move = (x) => `for body in vars.bodies: body.position.x = ${x}`;
+  const places = "vars.bodies.map(func(body): return body.position.x)";
+  await host.run(move(1000));
+  await ada.until(places, [1000, 1000, 1000, 1000]);
+  await each(both, (godot) => godot.run(`vars.bodies[2].set_multiplayer_authority(${ada.id})`));
+  await ada.run(`
+    vars.bodies[0].get_child(0).set_process(false)
+    vars.bodies[1].get_child(0).room = null
+    vars.bodies[2].position.x = 3000`);
+  await host.run(move(2000));
+  await host.until(places, [2000, 2000, 3000, 2000]);
+  await ada.until(places, [1000, 1000, 3000, 2000]);
+  await ada.run(`
+    vars.bodies[0].get_child(0).set_process(true)
+    vars.bodies[1].get_child(0).room = room`);
+  await ada.until(places, [2000, 2000, 3000, 2000]);
+  await ada.run("await room.leave()");
+  await ada.until("vars.bodies.any(func(body): return body.get_child(0).in_view)", false);
 });
 
 test("a transform waits for the room of a peer that is still opening it", async (t) => {

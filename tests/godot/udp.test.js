@@ -128,3 +128,63 @@ test("datagrams that come in one frame with the stream keep their places in it",
   link.godot.thaw();
   await link.godot.until("vars.events", [1, 2, 2000, 3, 4]);
 });
+
+test("what follows a large unreliable event in one frame takes the stream too", async (t) => {
+  const link = await setUp(t);
+  await seeDatagrams(link);
+  const events = record(link.mate, "eventReceived");
+  const carried = [];
+  link.udp.up = (datagram, send) => (datagram.includes("small") ? carried.push(datagram) : send());
+  await link.godot.run(`
+    room.send(bytes("x".repeat(2000)), {reliable = false})
+    room.send(bytes("small event"), {reliable = false})
+    room.set_state(1, bytes("small value"))`);
+  await link.mateHas("small value");
+  assert.deepEqual(carried, []);
+  assert.equal(events[1][1], "small event");
+  await seeDatagrams(link);
+});
+
+test("a datagram's frames are bundled only where one owner's reserved keys follow each other", async (t) => {
+  const godot = await (await party(t, "tcp")).godot();
+  const [STATE, UNRELIABLE, OF_ROOM, PLACED, KEY] = [5, 4, 1, 2, 0xf000];
+  const frames = [
+    [STATE, 0, KEY, 2, "a"],
+    [STATE, 0, KEY + 7, 2, "b"],
+    [STATE, 0, 7, 2, "c"],
+    [STATE, 0, KEY, 2, "d"],
+    [STATE, 0, KEY, 3, "e"],
+    [STATE, 0, KEY + 1, 3, "ff"],
+    [STATE, OF_ROOM, KEY + 2, 3, "gg"],
+    [UNRELIABLE, OF_ROOM, KEY + 3, 3, "hh"],
+    [STATE, PLACED, KEY, 3, "\0\0\0@\0\0\0\0i"],
+    [STATE, PLACED, KEY + 1, 3, "\0\0@@\0\0\0\0j"],
+    [STATE, PLACED, KEY + 2, 3, "cut short"],
+  ];
+  const read = await godot.run(
+    `
+    var Wire = load("res://addons/roomlet/internal/wire.gd")
+    var Reader = load("res://addons/roomlet/internal/frame_reader.gd")
+    var datagram := PackedByteArray()
+    for each in JSON.parse_string(frames):
+      datagram += Wire.encode(each[0], each[1], each[2], each[3], each[4].hex_decode())
+    return Reader.read_datagram(datagram.slice(0, -1), 0).map(func(bundle):
+      return [bundle.position] + bundle.unbundle().map(func(frame):
+        return "%x %s" % [frame.channel, frame.body.get_string_from_utf8()]))`,
+    {
+      frames: JSON.stringify(
+        frames.map((frame) => frame.with(4, Buffer.from(frame[4]).toString("hex"))),
+      ),
+    },
+  );
+  assert.deepEqual(read, [
+    [null, "f000 a", "f007 b"],
+    [null, "7 c"],
+    [null, "f000 d"],
+    [null, "f000 e"],
+    [null, "f001 ff"],
+    [null, "f002 gg"],
+    [null, "f003 hh"],
+    [[3, 0], "f000 i", "f001 j"],
+  ]);
+});

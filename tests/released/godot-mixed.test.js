@@ -28,6 +28,27 @@ for (const released of RELEASED) {
         scene.routine = func(): scene.mutter.rpc("unreliable")`;
       for (const godot of all) await godot.run(play);
       for (const godot of all) await godot.until("scene.heard.size()", 6);
+
+      // Each moves two nodes of each kind, so that their updates share datagrams.
+      const addBodies = `
+        vars.bodies = []
+        vars.poses = []
+        for index in 12:
+          var body = Node2D.new() if index % 4 < 2 else Node3D.new()
+          body.name = "Body%d" % index
+          body.add_child(RoomletTransform.new(), true)
+          body.set_multiplayer_authority(peers[index >> 2])
+          scene.add_child(body)
+          vars.bodies.append(body)
+          if body is Node2D:
+            vars.poses.append(Transform2D(1, Vector2(2, 3), 0, Vector2(index, 4)))
+          else:
+            vars.poses.append(Transform3D(Basis.from_euler(Vector3(1, 2, 3)), Vector3(index, 4, 5)))
+          if body.is_multiplayer_authority():
+            body.transform = vars.poses[index]`;
+      for (const godot of all) await godot.run(addBodies, { peers: [1, all[1].id, all[2].id] });
+      const isShown = "vars.bodies[index].transform.is_equal_approx(vars.poses[index])";
+      for (const godot of all) await godot.until(`range(12).all(func(index): return ${isShown})`);
     });
   }
 }

@@ -87,6 +87,7 @@ var _target := 0
 var _mode := TRANSFER_MODE_RELIABLE
 var _channel := 0
 var _refusing := false
+var _unique_id := 0
 
 
 func _init(its_room: RoomletRoom, _own_entry: RefCounted = null) -> void:
@@ -98,6 +99,7 @@ func _init(its_room: RoomletRoom, _own_entry: RefCounted = null) -> void:
 		_enter(its_room)
 	else:
 		_room = its_room
+		_unique_id = its_room.me if its_room else 0
 		_error = RoomletError.new("not_in_room", "A RoomletPeer needs a room that you are in.")
 		push_error("roomlet: ", error)
 
@@ -120,6 +122,7 @@ func _notification(what: int) -> void:
 static func host(address: Variant, options: Dictionary, room_options := {}) -> RoomletPeer:
 	var peer := RoomletPeer.new(null, _Entry.new())
 	peer._is_creating = true
+	peer._unique_id = 1
 	peer._entry.create(address, options, room_options)
 	return peer
 
@@ -150,22 +153,21 @@ func peer_id(its_player_id: int) -> int:
 
 
 func _poll() -> void:
-	if error:
+	if _error:
 		return
 	_Life.keep(self)
-	if not room:
+	if not _room:
 		_entry.poll()
-	elif room.client:
-		room.client.poll()
+	elif _room._seat.client:
+		_room._seat.client.poll()
 	if _roster:
 		_roster.release()
 		_roster.introduce(_is_admitted)
 	_inbox.run(_has_packets)
-	var elapsed_ms := _Life.frame_ms(_polled_at_ms)
+	var is_waiting := _roster and _roster.waiting and not _room.host_away
+	_waited_ms = _waited_ms + _Life.frame_ms(_polled_at_ms) if is_waiting else 0
 	_polled_at_ms = Time.get_ticks_msec()
-	var is_waiting := _roster and _roster.waiting and not room.host_away
-	_waited_ms = _waited_ms + elapsed_ms if is_waiting else 0
-	if _inbox.is_empty() and _waited_ms > timeout_ms:
+	if _waited_ms > timeout_ms and _inbox.is_empty():
 		_end(RoomletError.new("host_not_ready", "The host has not set up its multiplayer peer."))
 
 
@@ -188,18 +190,19 @@ func _disconnect_peer(id: int, _force: bool) -> void:
 func _get_connection_status() -> ConnectionStatus:
 	# The engine asks this as soon as it is given the peer.
 	_was_in_use = _was_in_use or _Api.of(self) != null
-	if error:
+	if _error:
 		return CONNECTION_DISCONNECTED
 	var is_met := _roster.connected if _roster else _is_creating
 	return CONNECTION_CONNECTED if is_met else CONNECTION_CONNECTING
 
 
+# The id is kept ready, since in each frame the engine asks for it for every synchronizer and peer.
 func _get_unique_id() -> int:
-	return peer_id(room.me) if room else int(_is_creating)
+	return _unique_id
 
 
 func _is_server() -> bool:
-	return _get_unique_id() == 1
+	return _unique_id == 1
 
 
 func _is_server_relay_supported() -> bool:
@@ -241,21 +244,23 @@ func _get_max_packet_size() -> int:
 
 
 func _put_packet_script(bytes: PackedByteArray) -> Error:
-	if error:
+	if _error:
 		return ERR_UNCONFIGURED
 	if bytes.size() > MAX_PACKET_BYTES:
 		var sizes := [bytes.size(), MAX_PACKET_BYTES]
 		return _refuse("too_large", "The packet has %d bytes; the limit is %d." % sizes)
 	if _channel < 0 or _channel > _MAX_CHANNEL:
 		return _refuse("bad_field", "The transfer channel must be from 0 to %d." % _MAX_CHANNEL)
-	if not room:
+	if not _room:
 		return OK
 	# As with ENet, the others hear of a newcomer before anything that its coming sets off.
 	_roster.introduce(_is_admitted)
 	var message := _Message.packet(_mode, _channel, _roster.term, bytes)
-	var audience := _batch.uplink.audience
-	for id: int in [player_id(_target)] if _target > 0 else audience.keys():
-		if id in audience and id != player_id(-_target):
+	if _target > 0:
+		_batch.add(message, _roster.host if _target == 1 else _target)
+		return OK
+	for id: int in _batch.uplink.audience:
+		if id != player_id(-_target):
 			_batch.add(message, id)
 	return OK
 
@@ -296,6 +301,7 @@ func _enter(its_room: RoomletRoom) -> void:
 	_batch = _Batch.new(room._seat)
 	_batch.uplink.overflowed.connect(_end)
 	_roster = _Roster.new(room, _batch)
+	_unique_id = peer_id(room.me)
 	_roster.met.connect(_on_met)
 	_roster.parted.connect(_on_parted)
 	_roster.packet_arrived.connect(_packets.push)
@@ -350,9 +356,9 @@ func _has_packets() -> bool:
 
 
 func _on_message(message: PackedByteArray, from: int, channel: int) -> void:
-	if error or message.is_empty() or from == room.me or _batch.lanes.hear(message, from):
+	if _error or message.is_empty() or from == _room.me or _batch.lanes.hear(message, from):
 		return
-	if from in room.spectators and not _Message.is_passive(message):
+	if from in _room.spectators and not _Message.is_passive(message):
 		return
 	var stamp := channel - _Wire.FIRST_RESERVED
 	_inbox.add_message(message, from, stamp, _Roster.changes_members(message))
@@ -405,6 +411,7 @@ func _on_host_replaced(new_id: int) -> void:
 	if error:
 		return
 	_roster.host = new_id
+	_unique_id = peer_id(room.me)
 	_Api.restart(self, new_id)
 	_restarted.emit()
 	host_changed.emit(old_id, new_id)

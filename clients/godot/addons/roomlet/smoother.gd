@@ -7,10 +7,10 @@ extends RefCounted
 ## [RoomletTransform] does all this for a node. A transform that is mirrored, or turned right round,
 ## between two values flips at once, while its origin moves smoothly.
 
+const _Turning := preload("internal/turning.gd")
+
 # Four seconds at 60 Hz: more than any useful delay.
 const _MAX_POINTS := 256
-# The cosine of about 155 degrees, which leaves room for a node that turns while it is flipped.
-const _REVERSED := -0.9
 
 ## How far in the past to play. It should cover the latency and two updates.
 var delay_ms := 100.0
@@ -76,23 +76,7 @@ func _between(from: Variant, to: Variant, part: float) -> Variant:
 	return lerp(from, to, part)
 
 
-# No turn leads to a mirror image. Mirroring two axes equals a half turn, which has no direction.
 func _can_turn(from: Variant, to: Variant) -> bool:
-	if from is Transform3D:
-		if _is_flat(from) or _is_flat(to):
-			return false
-		from = from.basis
-		to = to.basis
-	if from.determinant() * to.determinant() <= 0:
-		return false
-	for axis: int in 3 if from is Basis else 2:
-		if from[axis].normalized().dot(to[axis].normalized()) < _REVERSED:
-			return false
-	return true
-
-
-# A node that is scaled to nothing, or beyond all numbers, has no rotation to interpolate.
-func _is_flat(transform: Transform3D) -> bool:
-	var axes := transform.basis
-	var volume := axes.x.normalized().cross(axes.y.normalized()).dot(axes.z.normalized())
-	return is_zero_approx(volume) or not is_finite(volume)
+	if from is Transform2D:
+		return _Turning.is_possible_2d(from, to)
+	return _Turning.is_possible_3d(from.basis, to.basis)

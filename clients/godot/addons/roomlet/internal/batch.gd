@@ -13,8 +13,8 @@ var _seat: _Seat
 var _flush_is_due := false
 var _messages: Array[PackedByteArray] = []
 var _receivers: Array[Array] = []
-# Where each message is in `_messages`, and where each receiver's last one is.
-var _places: Dictionary[PackedByteArray, Array] = {}
+# Where the messages with each hash are in `_messages`, and where each receiver's last one is.
+var _places: Dictionary[int, Array] = {}
 var _last: Dictionary[int, int] = {}
 
 
@@ -28,18 +28,27 @@ func _init(seat: _Seat) -> void:
 	seat.exiting.connect(lanes.drain)
 
 
+# A message for a player who is not in the audience goes nowhere.
 func add(message: PackedByteArray, id: int) -> void:
+	if id not in uplink.audience:
+		return
 	if not _flush_is_due:
 		_flush_is_due = true
 		_end_step.call_deferred()
-	var places: Array = _places.get_or_add(message, [])
-	var index := places.bsearch(_last.get(id, -1), false)
-	if index == places.size():
+	var key := hash(message)
+	if key in _places:
+		var places := _places[key]
+		var index := places.bsearch(_last.get(id, -1), false)
+		if index < places.size() and _messages[places[index]] == message:
+			_last[id] = places[index]
+			_receivers[places[index]].append(id)
+			return
 		places.append(_messages.size())
-		_messages.append(message)
-		_receivers.append([])
-	_last[id] = places[index]
-	_receivers[places[index]].append(id)
+	else:
+		_places[key] = [_messages.size()]
+	_last[id] = _messages.size()
+	_messages.append(message)
+	_receivers.append([id])
 
 
 # Sends a message of the roster's, after all packets so far but those that wait in a lane. An id of
@@ -90,9 +99,16 @@ func _flush() -> void:
 	_places = {}
 	_last = {}
 	var body_bytes := _seat.session.limits.body_bytes
+	# The messages from here on may be dropped, and have yet to be sent.
+	var run := 0
 	for index: int in messages.size():
-		for message: PackedByteArray in _Message.split(messages[index], body_bytes):
-			if _Message.may_drop(message):
-				uplink.send(message, receivers[index])
-			else:
-				lanes.send(message, receivers[index])
+		var message := messages[index]
+		if message.size() <= body_bytes and _Message.may_drop(message):
+			continue
+		if run < index:
+			uplink.send_unreliable(messages.slice(run, index), receivers.slice(run, index))
+		run = index + 1
+		for part: PackedByteArray in _Message.split(message, body_bytes):
+			lanes.send(part, receivers[index])
+	if run < messages.size():
+		uplink.send_unreliable(messages.slice(run), receivers.slice(run))

@@ -188,7 +188,7 @@ func _on_received(frame: _Frame) -> void:
 	if not _is_in_gap:
 		_receive(frame)
 		return
-	_after_gap.append(frame)
+	_after_gap.append_array(frame.unbundle())
 	if frame.type == "synced" or frame.type == "left":
 		_close_gap()
 

@@ -16,17 +16,18 @@ var _written_at_ms: Dictionary[int, int] = {}
 
 
 static func can_carry(frame: PackedByteArray, path: _Path) -> bool:
-	var may_be_lost := frame[0] == _Wire.Kind.STATE or frame[0] == _Wire.Kind.UNRELIABLE
+	var is_state := frame[0] == _Wire.Kind.STATE
 	# A world's saves must not be lost with a host that dies just after them. Private State, whose
 	# ids are higher still, takes only the stream.
 	var needs_stream := _Wire.state_id_of(frame) >= _Wire.state_id(1, _Wire.FIRST_RESERVED)
-	return may_be_lost and not needs_stream and frame.size() <= path.frames_bytes
+	return is_state and not needs_stream and frame.size() <= path.frames_bytes
 
 
-func add(frame: PackedByteArray) -> void:
-	if frame[0] == _Wire.Kind.UNRELIABLE:
-		_events.append(frame)
-		return
+func add_events(frames: Array[PackedByteArray]) -> void:
+	_events.append_array(frames)
+
+
+func add_state(frame: PackedByteArray) -> void:
 	var id := _Wire.state_id_of(frame)
 	_states[id] = frame
 	_owed[id] = frame
@@ -66,6 +67,8 @@ func take_events() -> Array[PackedByteArray]:
 
 
 func flush(path: _Path) -> void:
+	if _events.is_empty() and _states.is_empty():
+		return
 	var frames := PackedByteArray()
 	for frame: PackedByteArray in take_events() + _states.values():
 		if frames.size() + frame.size() > path.frames_bytes:
@@ -73,5 +76,4 @@ func flush(path: _Path) -> void:
 			frames = PackedByteArray()
 		frames.append_array(frame)
 	_states = {}
-	if not frames.is_empty():
-		path.send(frames)
+	path.send(frames)

@@ -50,6 +50,8 @@ func add(action: Callable, after_packets := true, from := 0, stamp := _Message.S
 
 # `has_packets()` says whether the engine has any that it has yet to handle.
 func run(has_packets: Callable) -> void:
+	if _steps.is_empty() and _unreliable.is_empty():
+		return
 	while _done < _steps.size():
 		var step := _steps[_done]
 		_deliver_unreliable(step.from, step.stamp)

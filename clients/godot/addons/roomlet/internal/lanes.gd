@@ -65,7 +65,7 @@ func send(message: PackedByteArray, ids: Array) -> void:
 
 # Call it on every frame.
 func pump() -> void:
-	while _take_turn(_busy.keys().filter(_may_move)):
+	while _busy and _take_turn(_busy.keys().filter(_may_move)):
 		pass
 	for lane: _Lane in _lanes.values():
 		lane.end_step()

@@ -43,14 +43,19 @@ func receive(frame: _Frame) -> void:
 		return
 	# A value from the relay can cross with a newer write of our own.
 	var is_ours := _room.is_host() if owner == _Wire.HOST else owner == _room.me
+	if is_ours and frame.bundled != null:
+		for each: _Frame in frame.unbundle():
+			receive(each)
+		return
 	if is_ours and _seat.session.sender.is_writing(_Wire.state_id(frame.mode, key)):
 		return
 	_room._place(owner, key, frame.position)
 	if frame.kind == _Wire.Kind.DELETE:
 		_delete(owner, key)
 	elif key >= _Wire.FIRST_RESERVED:
-		_seat.reserved(owner)[key] = frame.body
-		_seat.reserved_state.emit(frame.body, owner)
+		var values: Dictionary = frame.bundled if frame.bundled != null else {key: frame.body}
+		_seat.reserved(owner).merge(values, true)
+		_seat.reserved_state.emit(values.values(), owner)
 	else:
 		_state_of(owner)[key] = frame.body
 		_emit(owner, key, frame.body)

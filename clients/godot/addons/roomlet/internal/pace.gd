@@ -32,6 +32,16 @@ func spend(frame: PackedByteArray) -> bool:
 	return true
 
 
+# Counts many frames against the rates, unless that would take the strain past `limit`.
+func spend_within(limit: float, frames: int, bytes: int) -> bool:
+	var now_ms := Time.get_ticks_msec()
+	var until_ms := maxf(_paid_until_ms, now_ms) + cost_ms(frames, bytes)
+	if until_ms > now_ms + limit * AHEAD_MS:
+		return false
+	_paid_until_ms = until_ms
+	return true
+
+
 func cost_ms(frames: float, bytes: float) -> float:
 	if is_exempt:
 		return 0.0

@@ -67,6 +67,10 @@ func poll() -> void:
 			_arrived.append(datagram)
 
 
+func has_arrivals() -> bool:
+	return not _arrived.is_empty()
+
+
 # The frames that have arrived. Those ahead of the stream wait until it has been read.
 func take_frames(stream_was_read: bool) -> Array[_Frame]:
 	var frames: Array[_Frame] = []
@@ -78,10 +82,10 @@ func take_frames(stream_was_read: bool) -> Array[_Frame]:
 			break
 		taken += 1
 		if _is_new(datagram) and barriers_ahead == 0 and states_ahead >= 0:
-			for frame: _Frame in _FrameReader.new().read(datagram.slice(_Carrier.HEADER_BYTES)):
-				if frame.kind == _Wire.Kind.STATE and states_ahead > 0:
-					_overtaken[_key_of(frame)] = _received_marks.states + states_ahead
-				frames.append(frame)
+			var carried := _FrameReader.read_datagram(datagram, _Carrier.HEADER_BYTES)
+			if states_ahead > 0:
+				_note_overtaking(carried, _received_marks.states + states_ahead)
+			frames.append_array(carried)
 	if taken > 0:
 		_arrived = _arrived.slice(taken)
 	return frames
@@ -96,6 +100,13 @@ func count_received(frame: _Frame) -> bool:
 	if last <= _received_marks.states:
 		_overtaken.erase(_key_of(frame))
 	return last >= _received_marks.states
+
+
+func _note_overtaking(frames: Array[_Frame], states: int) -> void:
+	for bundle: _Frame in frames:
+		for frame: _Frame in bundle.unbundle():
+			if frame.kind == _Wire.Kind.STATE:
+				_overtaken[_key_of(frame)] = states
 
 
 func _is_new(datagram: PackedByteArray) -> bool:

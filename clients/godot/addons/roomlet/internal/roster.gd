@@ -136,6 +136,8 @@ func ignore(id: int) -> void:
 
 # For the host. `admitted(id)` says whether its engine is done authenticating a player.
 func introduce(admitted: Callable) -> void:
+	if _to_introduce.is_empty():
+		return
 	for id: int in _to_introduce.filter(admitted):
 		_to_introduce.erase(id)
 		var others := _members.keys().filter(_is_introduced)

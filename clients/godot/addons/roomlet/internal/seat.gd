@@ -18,7 +18,7 @@ signal events_lost
 @warning_ignore("unused_signal")
 signal reserved_event(bytes: PackedByteArray, from: int, channel: int)
 @warning_ignore("unused_signal")
-signal reserved_state(bytes: PackedByteArray, owner: int)
+signal reserved_state(values: Array, owner: int)
 @warning_ignore("unused_signal")
 signal reserved_state_hidden(last_bytes: PackedByteArray, owner: int)
 

@@ -15,6 +15,8 @@ const TOO_SLOW := (
 	"roomlet: unreliable messages are being dropped, since the game sends more than this link "
 	+ "carries. Send less, as with a synchronizer's replication_interval."
 )
+# Up to this strain on the link and on the rates, no unreliable event is dropped.
+const EASY_STRAIN := 0.5
 
 var outbox := _Outbox.new()
 # Null while offline.
@@ -22,6 +24,9 @@ var link: _Link
 var _express := _Express.new()
 # What the link had not taken after the last step, as a part of the most that it may leave.
 var _link_strain := 0.0
+# The game's last frame in which an unreliable event was too large for a datagram. A datagram in the
+# rest of that frame would arrive before the event, and the relay would drop it.
+var _streaming_frame := -1
 var _has_warned := false
 # The global generator is the game's, which may have seeded it.
 var _random := RandomNumberGenerator.new()
@@ -30,7 +35,7 @@ var _random := RandomNumberGenerator.new()
 # Returns false if there is no space for a frame that must not be lost.
 func send(frame: PackedByteArray) -> bool:
 	if frame[0] == _Wire.Kind.UNRELIABLE:
-		_send_unreliable(frame)
+		send_unreliable([frame])
 		return true
 	# A request may leave the room, or give it away.
 	if frame[0] == _Wire.Kind.CONTROL:
@@ -41,9 +46,33 @@ func send(frame: PackedByteArray) -> bool:
 	if owed and _Outbox.is_move(owed) and not _Outbox.is_move(frame):
 		_stream(owed)
 	if _suits_udp(frame) and outbox.pace.spend(frame):
-		_express.add(frame)
+		_express.add_state(frame)
 		return true
 	return _stream(frame)
+
+
+# The frames all take the same way, which is decided once.
+func send_unreliable(frames: Array[PackedByteArray]) -> void:
+	if not link or outbox.has_gate():
+		return
+	var bytes := 0
+	var largest := 0
+	for frame: PackedByteArray in frames:
+		bytes += frame.size()
+		largest = maxi(largest, frame.size())
+	if (
+		_link_strain > EASY_STRAIN
+		or not outbox.pace.spend_within(EASY_STRAIN, frames.size(), bytes)
+	):
+		frames = frames.filter(_is_spared)
+	if link.path and largest > link.path.frames_bytes:
+		_streaming_frame = Engine.get_process_frames()
+	if _is_path_clear():
+		_express.add_events(frames)
+		return
+	_stream_events()
+	for frame: PackedByteArray in frames:
+		link.write(frame)
 
 
 func uses_udp() -> bool:
@@ -73,21 +102,17 @@ func flush_datagrams() -> void:
 		_express.take_events()
 
 
-# Drops are by chance, which grows from half of the greatest strain. A fixed limit would always
-# drop the end of a step, and so the same receivers' packets.
-func _send_unreliable(frame: PackedByteArray) -> void:
-	if not link or outbox.has_gate():
-		return
-	var bearable := _random.randf_range(0.5, 1.0)
+# Drops are by chance, which grows with the strain. A fixed limit would always drop the end of a
+# step, and so the same receivers' packets.
+func _is_spared(frame: PackedByteArray) -> bool:
+	var bearable := _random.randf_range(EASY_STRAIN, 1.0)
 	if _link_strain > bearable:
 		_warn(TOO_SLOW)
-	elif outbox.pace.strain() > bearable or not outbox.pace.spend(frame):
+		return false
+	if outbox.pace.strain() > bearable or not outbox.pace.spend(frame):
 		_warn(TOO_FAST)
-	elif _suits_udp(frame):
-		_express.add(frame)
-	else:
-		_stream_events()
-		link.write(frame)
+		return false
+	return true
 
 
 func _warn(text: String) -> void:
@@ -97,8 +122,13 @@ func _warn(text: String) -> void:
 
 
 func _suits_udp(frame: PackedByteArray) -> bool:
-	var would_pass := outbox.has_waiting() or outbox.has_gate()
-	return uses_udp() and _Express.can_carry(frame, link.path) and not would_pass
+	return _is_path_clear() and _Express.can_carry(frame, link.path) and not outbox.has_gate()
+
+
+# Whether a datagram would get through, and pass nothing that must come first.
+func _is_path_clear() -> bool:
+	var is_streaming := _streaming_frame == Engine.get_process_frames()
+	return not is_streaming and uses_udp() and not outbox.has_waiting()
 
 
 # Moves the step's unreliable events to the stream, since their datagram cannot follow a barrier.

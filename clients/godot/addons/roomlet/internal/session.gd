@@ -130,11 +130,14 @@ func send(frame: PackedByteArray) -> RoomletError:
 		return RoomletError.new("too_large", message)
 	if not sender.send(frame):
 		return RoomletError.new("queue_full", "Too much is already waiting to go to the relay.")
-	# All that one step of the game sends shares a write.
-	if not _flush_is_due:
-		_flush_is_due = true
-		_end_step.call_deferred()
+	_flush_after_step()
 	return null
+
+
+# Each frame's body must be within the limit.
+func send_unreliable(frames: Array[PackedByteArray]) -> void:
+	sender.send_unreliable(frames)
+	_flush_after_step()
 
 
 # Pings often enough not to look frozen to a room with this grace.
@@ -178,6 +181,13 @@ func _within_hold(ms: int, part: float) -> int:
 	return mini(ms, floori(limits.hold_ms * part)) if "holdMs" in _hello else ms
 
 
+# All that one step of the game sends shares a write.
+func _flush_after_step() -> void:
+	if not _flush_is_due:
+		_flush_is_due = true
+		_end_step.call_deferred()
+
+
 func _end_step() -> void:
 	_flush_is_due = false
 	_flush()
@@ -207,7 +217,7 @@ func _read(link: _Link) -> bool:
 
 
 func _read_datagrams(link: _Link, stream_was_read: bool) -> void:
-	if link.path:
+	if link.path and link.path.has_arrivals():
 		for frame: _Frame in link.path.take_frames(stream_was_read):
 			if link == _link:
 				received.emit(frame)

@@ -25,8 +25,10 @@ const LAST_RESERVED := 0xFFFF
 static func encode(
 	kind: int, mode: int, channel: int, peer: int, body := PackedByteArray()
 ) -> PackedByteArray:
-	var frame := PackedByteArray([kind, mode])
+	var frame := PackedByteArray()
 	frame.resize(HEADER_BYTES)
+	frame[0] = kind
+	frame[1] = mode
 	frame.encode_u16(2, channel)
 	frame.encode_u32(4, peer)
 	frame.encode_u32(8, body.size())
