@@ -12,7 +12,7 @@ const types = [...source.matchAll(TYPE)].map((found) => found[1] ?? found[2]);
 
 // A game's class wins wherever its name stands alone as a type, and often with no parse error.
 test("each inner type that the addon uses by its own name starts with an underscore", () => {
-  assert.ok(["_Session", "_Update", "Kind"].every((name) => types.includes(name)));
+  assert.ok(["_Session", "_Marks", "Kind"].every((name) => types.includes(name)));
   const isUsed = (name) =>
     new RegExp(`(: |-> |\\[|, | as | is (not )?)${name}\\b(?!\\.[A-Z_]+\\b)`);
   const code = source.replace(/#.*/g, "");
