@@ -5,7 +5,7 @@ use core::time::Duration;
 
 use heapless::deque::DequeView;
 
-use super::Delivery;
+use super::{Delivery, Timing};
 use crate::base::ConnectionId;
 
 /// Up to 8,000 writes a second go at once: a few percent of a core, or a fifth of a small one.
@@ -67,9 +67,10 @@ impl Delivery<'_> {
     #[inline]
     pub(super) fn gather(&mut self, id: ConnectionId, now: Duration) {
         let connection = &mut self.connections[id];
-        if connection.is_due || connection.is_gathering {
+        if connection.is_due || connection.is_gathering || connection.tick.covers(self.step.timing)
+        {
             return;
-        } else if self.step.is_for_tick {
+        } else if self.step.timing == Timing::ForTick {
             return self.wait_for_tick(id, now);
         }
         let is_blocked = connection.is_blocked;

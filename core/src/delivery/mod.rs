@@ -51,6 +51,7 @@ pub(crate) use outbox::{Lookup, Reliability};
 pub(crate) use rates::Traffic;
 pub(crate) use recipient::Recipient;
 use recipient::Recipients;
+pub(crate) use ticks::Timing;
 use turns::{Account, Step, Turns};
 pub use write::Action;
 

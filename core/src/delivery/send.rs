@@ -244,7 +244,7 @@ impl Output<'_> {
             &mut delivery.connections[id];
         let most_bytes =
             if *is_blocked { delivery.allowance_bytes } else { delivery.limits.flush_bytes() };
-        let is_awaited = *is_gathering || (tick.is_waiting && delivery.step.is_for_tick);
+        let is_awaited = *is_gathering || tick.covers(delivery.step.timing);
         if let Some(entry) = entry
             && ((is_awaited || *is_due || *is_blocked) && *phase == Phase::Open)
             && (!outbox.has_datagrams() && !outbox.has_later())

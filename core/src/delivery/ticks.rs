@@ -11,15 +11,33 @@ use crate::base::{ConnectionId, PlayerId};
 /// A connection's part in a tick.
 #[derive(Default)]
 pub(super) struct TickWait {
-    pub is_waiting: bool,
+    is_waiting: bool,
     /// When it joined the queue of those who wait. It stays there until it reaches the front.
     queued_at: Option<Duration>,
 }
 
+/// What a step's output has to do with ticks.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Timing {
+    #[default]
+    Unrelated,
+    /// It waits for [`Delivery::end_tick`], for at most the time to gather.
+    ForTick,
+    /// It has missed its tick, and waits only where other output does already.
+    Late,
+}
+
+impl TickWait {
+    /// Whether more output can be left to this wait.
+    #[inline(always)]
+    pub fn covers(&self, timing: Timing) -> bool {
+        self.is_waiting && timing != Timing::Unrelated
+    }
+}
+
 impl Delivery<'_> {
-    /// The output of this step waits for [`Self::end_tick`], for at most the time to gather.
-    pub fn hold_step_for_tick(&mut self) {
-        self.step.is_for_tick = true;
+    pub fn time_step(&mut self, timing: Timing) {
+        self.step.timing = timing;
     }
 
     /// Has a player's output written in this round, with all that the round still adds to it.
@@ -32,9 +50,7 @@ impl Delivery<'_> {
 
     pub(super) fn wait_for_tick(&mut self, id: ConnectionId, now: Duration) {
         let Connection { tick, is_blocked, .. } = &mut self.connections[id];
-        if core::mem::replace(&mut tick.is_waiting, true) {
-            return;
-        }
+        tick.is_waiting = true;
         self.step.writes += usize::from(!*is_blocked);
         if tick.queued_at.is_none() {
             match self.tick_queue.push_back(id) {

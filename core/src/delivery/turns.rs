@@ -12,7 +12,7 @@ use heapless::deque::DequeView;
 
 use super::connection::Phase;
 use super::flow::{Heavy, allowance};
-use super::{Connection, Delivery, Output};
+use super::{Connection, Delivery, Output, Timing};
 use crate::base::{ConnectionId, Gcra, work};
 use crate::memory::{PerPayer, Pool};
 
@@ -51,8 +51,7 @@ pub(super) struct Step {
     /// The blocks of State whose keys it has queued one by one.
     pub snapshot_blocks: usize,
     pub heavy: Heavy,
-    /// Whether its output waits for a tick.
-    pub is_for_tick: bool,
+    pub timing: Timing,
 }
 
 /// Whether the platform may read a connection's socket.

@@ -1,7 +1,7 @@
 //! Passes on a game's own messages: events and State.
 
 use crate::base::{PlayerId, RoomId, work};
-use crate::delivery::{Output, Reliability};
+use crate::delivery::{Output, Reliability, Timing};
 use crate::reason::Reason;
 use crate::rooms::{Arrival, Audience, Owner, Rooms};
 use crate::rules::{Message, RulesRunner};
@@ -39,15 +39,15 @@ pub(crate) fn on_message<'a>(
     }
 }
 
-/// Decides when the output of a periodic message is written. A late one's goes as any other does.
+/// Decides when the output of a periodic message is written.
 fn join_tick(rooms: &mut Rooms, out: &mut Output, room: RoomId, sender: PlayerId) {
     let (arrival, looked_at) =
         rooms.note_periodic(room, sender, out.now(), out.limits().gather_time);
     out.delivery.count_work(2 * work::RECORD * looked_at);
     match arrival {
-        Arrival::Early => out.delivery.hold_step_for_tick(),
+        Arrival::Early => out.delivery.time_step(Timing::ForTick),
         Arrival::Last => rooms.occupants(room).for_each(|player| out.delivery.end_tick(player)),
-        Arrival::Late => {}
+        Arrival::Late => out.delivery.time_step(Timing::Late),
     }
 }
 

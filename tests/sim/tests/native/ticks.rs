@@ -76,6 +76,12 @@ fn a_late_player_is_waited_for_only_so_long_and_then_no_more() {
 }
 
 #[test]
+fn a_late_message_shares_the_write_of_a_wait_that_has_not_ended() {
+    let room = &mut Room::new();
+    assert_eq!(room.tick(&[(0, 0), (1, 3), (2, 5)]), [(7, 2)]);
+}
+
+#[test]
 fn an_early_player_does_not_spoil_the_tick_for_the_others() {
     let room = &mut Room::new();
     assert_eq!(room.tick(&[(1, -15), (0, 0), (2, 1), (3, 2)]), [(-11, 1), (2, 2)]);
