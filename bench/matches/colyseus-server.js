@@ -2,10 +2,11 @@ import { Room, Server } from "@colyseus/core";
 import { WebSocketTransport } from "@colyseus/ws-transport";
 import { deal, play } from "./rules.js";
 
-/** It has no schema and no patch timer, which is the least work that Colyseus can do for these rules. */
+/** It has no schema and next to no patches, which is the least work that Colyseus can do for these rules. */
 class Duel extends Room {
   maxClients = 2;
-  patchRate = null;
+  /** With none at all, Colyseus would run a timer at 60 Hz. */
+  patchRate = 1_000_000;
   hands = new Map();
 
   onCreate() {

@@ -20,10 +20,12 @@ const JITTER_MS: u16 = 3;
 /// The search ends when the most rooms that passed are within this part of the least that failed.
 const PRECISION: u32 = 16;
 
-const ENTRANTS: [(&str, Protocol); 3] = [
-    ("roomlet, `wss://`", Protocol::Wss),
-    ("roomlet, State over UDP", Protocol::Udp),
-    ("Colyseus, `wss://`", Protocol::ColyseusWss),
+/// A name, a protocol, and the flags for Colyseus.
+const ENTRANTS: [(&str, Protocol, &str); 4] = [
+    ("roomlet, `wss://`", Protocol::Wss, ""),
+    ("roomlet, State over plain UDP", Protocol::Udp, ""),
+    ("Colyseus, `wss://`", Protocol::ColyseusWss, ""),
+    ("Colyseus `--batch 10`, `wss://`", Protocol::ColyseusWss, "--batch 10"),
 ];
 
 #[derive(Args)]
@@ -54,7 +56,7 @@ pub fn run(options: &Options) -> Result<()> {
         process::machine()?,
         options.seconds
     );
-    for (name, protocol) in ENTRANTS {
+    for (name, protocol, flags) in ENTRANTS {
         for (when, jitter) in [("At random", None), ("On ticks", Some(JITTER_MS))] {
             let measure = |rooms| {
                 let timing = Timing { jitter, ..Timing::default() };
@@ -62,7 +64,7 @@ pub fn run(options: &Options) -> Result<()> {
                 eprintln!("{name}, {load}");
                 process::pin(server_core)?;
                 let server: Server = match protocol {
-                    Protocol::ColyseusWss => site.colyseus(&options.node, load)?,
+                    Protocol::ColyseusWss => site.colyseus(&options.node, load, flags)?,
                     _ => site.relay(&options.roomlet, load)?,
                 };
                 process::pin(robots_core)?;
@@ -107,6 +109,7 @@ fn search(max_rooms: u32, measure: impl Fn(u32) -> Result<Outcome>) -> Result<St
 fn shortfall(outcome: &Outcome) -> Option<String> {
     match outcome.verdict() {
         Verdict::Good if outcome.arrival_p99_ms < MAX_P99_MS => None,
+        Verdict::Good if outcome.arrival_p99_ms.is_infinite() => Some("over 1% lost".into()),
         Verdict::Good => Some(format!("p99 {:.0} ms", outcome.arrival_p99_ms)),
         verdict => Some(verdict.to_string()),
     }

@@ -44,13 +44,14 @@ type Entrant = (&'static str, Protocol, &'static str);
 const VALKEY: Entrant = ("Valkey", Protocol::Valkey, "");
 const NATS: Entrant = ("NATS", Protocol::Nats, "");
 const COLYSEUS: Entrant = ("Colyseus", Protocol::Colyseus, "");
+const BATCHING: Entrant = ("Colyseus", Protocol::Colyseus, "--batch 10");
 const NATIVE: Entrant = ("native", Protocol::Tcp, "");
 const CLASSIC: Entrant = ("classic", Protocol::Classic, "");
 const AT_ONCE: Entrant = ("native", Protocol::Tcp, "--gather 0");
 /// Its robots send on ticks that the relay knows nothing of.
 const NO_TICKS: Entrant = ("native, no `tickRate`", Protocol::Tcp, "");
-const USUAL: &[Entrant] = &[VALKEY, NATS, COLYSEUS, NATIVE, CLASSIC, AT_ONCE];
-const TICKING: &[Entrant] = &[VALKEY, NATS, COLYSEUS, NATIVE, NO_TICKS];
+const USUAL: &[Entrant] = &[VALKEY, NATS, BATCHING, NATIVE, CLASSIC, AT_ONCE];
+const TICKING: &[Entrant] = &[VALKEY, NATS, BATCHING, NATIVE, NO_TICKS, COLYSEUS];
 const RANDOM: Timing = Timing { jitter: None, late: 0, unmarked: false };
 /// The chart shows only this many servers for each load, the first in its list.
 const CHARTED: usize = 4;
@@ -68,8 +69,9 @@ const PLAN: &[([u32; 3], Timing, &[Entrant])] = &[
         &[
             VALKEY,
             NATS,
-            COLYSEUS,
+            BATCHING,
             NATIVE,
+            COLYSEUS,
             CLASSIC,
             AT_ONCE,
             ("native", Protocol::Tcp, "--io-threads 1"),

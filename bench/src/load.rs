@@ -96,11 +96,20 @@ impl Load {
             out_of_order: swarm.tally.out_of_order,
             delays: if swarm.tally.coalesces { &swarm.tally.ages } else { &swarm.tally.delays }
                 .clone(),
-            arrival_p99_ms: swarm.tally.delays.value_at_quantile(0.99) as f64 / 1000.0,
+            arrival_p99_ms: self.arrival_p99_ms(&swarm),
             server: Some(used).filter(|_| !pids.is_empty()),
             robots_cpu: share(after.0.since(before.0).all),
             robots_lag_ms: swarm.lags.value_at_quantile(0.99) as f64 / 1000.0,
         })
+    }
+
+    fn arrival_p99_ms(self, Swarm { tally, lags, .. }: &Swarm) -> f64 {
+        // Each update that was timed has a lag.
+        let expected = lags.len() * u64::from(self.players - 1);
+        match 0.99 * expected as f64 / tally.delays.len() as f64 {
+            quantile @ ..=1.0 => tally.delays.value_at_quantile(quantile) as f64 / 1000.0,
+            _ => f64::INFINITY,
+        }
     }
 
     /// One at a time, so that a classic relay seats them in order.

@@ -18,7 +18,7 @@ pub struct Outcome {
     pub out_of_order: u64,
     /// The delays of events, or the ages of State.
     pub delays: Histogram<u64>,
-    /// The delay until an update arrives, for State too.
+    /// The delay until an update arrives. State that was lost or replaced never does.
     pub arrival_p99_ms: f64,
     pub server: Option<ServerUse>,
     /// Shares of one core.

@@ -58,7 +58,7 @@ function enter(me, room) {
 async function main() {
   const url = new URL(".", location.href).href.replace(/^http/, "ws");
   const name = sessionStorage.getItem("name") ?? NAMES[Math.floor(Math.random() * NAMES.length)];
-  const me = await connect(url, { game: "tag", version: "1", name });
+  const me = await connect(url, { game: "tag", version: "2", name });
   sessionStorage.setItem("name", name);
   showConnection("");
   me.on("reconnecting", () => showConnection("Connection lost. Reconnecting…"));

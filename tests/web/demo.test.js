@@ -54,7 +54,7 @@ function scenario(title, body, flags) {
     }
 
     async function bot(name) {
-      bots.push(await connect(relay.url, { game: "tag", version: "1", name }));
+      bots.push(await connect(relay.url, { game: "tag", version: "2", name }));
       return bots.at(-1);
     }
 

@@ -8,15 +8,21 @@ use serde_json::{Value, json};
 
 use super::{Dialect, Ear, Protocol, Seat};
 use crate::link;
-use crate::tally::UPDATE_BYTES;
+use crate::tally::{UPDATE_BYTES, stamp_of};
 
 const JOIN_ROOM: u8 = 10;
 /// The code for bytes, and the type of the message.
 const HEAD: [u8; 2] = [17, 0];
 
-#[derive(Default)]
 pub struct Colyseus {
+    me: usize,
     is_ready: bool,
+}
+
+impl Colyseus {
+    pub fn new(seat: Seat) -> Self {
+        Self { me: seat.me, is_ready: false }
+    }
 }
 
 /// Reserves a seat over HTTP, and returns the path of its WebSocket.
@@ -54,7 +60,11 @@ impl Dialect for Colyseus {
         }
         let (messages, rest) = input.as_chunks::<{ HEAD.len() + UPDATE_BYTES }>();
         for message in messages {
-            ear.hear(message.strip_prefix(&HEAD).context("Colyseus sent something else")?)?;
+            let update = message.strip_prefix(&HEAD).context("Colyseus sent something else")?;
+            // A batch goes to the whole room, as a patch of its state does.
+            if stamp_of(update)?.0 != self.me {
+                ear.hear(update)?;
+            }
         }
         Ok(input.len() - rest.len())
     }

@@ -115,7 +115,7 @@ impl Protocol {
                 Some(datagrams::Path::open(server)?),
             )),
             Self::Classic => Box::new(classic::Classic::default()),
-            Self::Colyseus | Self::ColyseusWss => Box::new(colyseus::Colyseus::default()),
+            Self::Colyseus | Self::ColyseusWss => Box::new(colyseus::Colyseus::new(seat)),
             Self::Nats => Box::new(nats::Nats::new(seat)),
             Self::Valkey => Box::new(valkey::Valkey::new(seat)),
         })

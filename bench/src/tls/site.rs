@@ -38,8 +38,8 @@ impl Site {
         Server::start(program, Protocol::Wss, load, &flags)
     }
 
-    pub fn colyseus(&self, node: &Path, load: Load) -> Result<Server> {
-        let files = format!("{0}/cert.pem {0}/key.pem", self.0.display());
+    pub fn colyseus(&self, node: &Path, load: Load, flags: &str) -> Result<Server> {
+        let files = format!("--cert {0}/cert.pem --key {0}/key.pem {flags}", self.0.display());
         Server::start(node, Protocol::ColyseusWss, load, &files)
     }
 

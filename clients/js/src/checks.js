@@ -35,7 +35,10 @@ export const timeLimit = (timeoutMs = 10_000) => Math.min(timeoutMs, 2 ** 31 - 1
  * @template {{ password?: string }} T @param {T | undefined} options @param {string} known
  */
 export function roomOptions(options, known) {
-  return { ...only(options, known), password: normal(options?.password) };
+  const given = only(options, known);
+  // JSON would turn NaN into null, and so into a room without ticks.
+  if ("tickRate" in given && given.tickRate != null) whole("tickRate", given.tickRate, 1, 240);
+  return { ...given, password: normal(options?.password) };
 }
 
 /** @param {string} field @param {any} value @param {number} min @param {number} max */

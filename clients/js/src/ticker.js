@@ -1,5 +1,5 @@
-/** The relay waits 4 ms for a late player, and has written the tick by this time. */
-const GATHER_MS = 5;
+/** A dedicated host allows for the relay's wait of 4 ms, and for the players' jitter. */
+const HOST_MARGIN_MS = 10;
 /** Timers count whole milliseconds, so a wait for the last one would overshoot. */
 const EARLY_MS = 1;
 
@@ -42,7 +42,8 @@ export class Ticker {
   /** The time since tick 0 was to run here: for a player before it was due, and for a host after. */
   #elapsedMs() {
     const { oneWayMs } = this.#clock;
-    const leadMs = this.#isDedicatedHost ? -oneWayMs - GATHER_MS : oneWayMs;
+    const marginMs = Math.min(HOST_MARGIN_MS, this.#periodMs / 2);
+    const leadMs = this.#isDedicatedHost ? -oneWayMs - marginMs : oneWayMs;
     return this.#clock.now() + leadMs - this.#phaseMs;
   }
 

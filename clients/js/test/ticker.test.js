@@ -44,7 +44,7 @@ test("a dedicated host ticks when the players' messages have come down", (t) => 
   pong(10, 30);
   ticker.start();
   pass(200);
-  assert.deepEqual(offsets(ticks), [35]);
+  assert.deepEqual(offsets(ticks), [40]);
 });
 
 test("the ticks of a stall are skipped, and none comes after a stop", (t) => {

@@ -43,7 +43,10 @@ impl Delivery<'_> {
     /// Has a player's output written in this round, with all that the round still adds to it.
     pub fn end_tick(&mut self, player: PlayerId) {
         if let Some(id) = self.connection_of(player) {
-            self.connections[id].tick.is_waiting = false;
+            let Connection { tick, is_due, is_blocked, .. } = &mut self.connections[id];
+            // Whoever began a wait has paid for its write.
+            let was_waiting = core::mem::take(&mut tick.is_waiting);
+            self.step.writes += usize::from(!(was_waiting || *is_due || *is_blocked));
             self.mark_due(id);
         }
     }

@@ -21,7 +21,10 @@ pub(crate) fn on_message<'a>(
     frame: &mut [u8],
 ) {
     rooms[sender].session.note_activity(out.now());
-    if let Some(room) = rooms[sender].room().filter(|_| header.is_periodic) {
+    if header.is_periodic
+        && !rooms[sender].is_spectator()
+        && let Some(room) = rooms[sender].room()
+    {
         join_tick(rooms, out, room, sender);
     }
     match header.kind {

@@ -111,6 +111,22 @@ fn a_player_who_leaves_in_a_tick_holds_nobody_up_for_long() {
 }
 
 #[test]
+fn nobody_waits_for_a_spectator() {
+    let net = &mut Network::gathering(Box::leak(Box::default()), Limits::default());
+    let [mut sender, mut reader] = Player::room(net, json!({"tickRate": 20, "maxSpectators": 1}));
+    let mut spectator = Player::hello(net, json!({}));
+    spectator
+        .ask(net, json!({"type": "join", "code": sender.view().code, "spectate": true}))
+        .unwrap();
+    for player in [&mut spectator, &mut sender] {
+        player.send(net, &periodic(frame(UNRELIABLE, 0, 0, 0, b"")));
+    }
+    net.wait(PERIOD);
+    sender.send(net, &periodic(frame(EVENT, 0, 0, 0, b"move")));
+    assert_eq!(reader.events(net), [b"move"]);
+}
+
+#[test]
 fn the_mark_is_not_passed_on_and_means_nothing_in_a_room_without_ticks() {
     let net = &mut Network::gathering(Box::leak(Box::default()), Limits::default());
     let [mut sender, reader] = Player::room(net, json!({}));
