@@ -31,6 +31,7 @@ test("the guide's examples work in an empty project, from the addon's zip", asyn
     .replace(/^-.*\n/gm, "")
     .replace(/^[+ ]/gm, "");
   const files = { "project.godot": "", "lobby.gd": `extends Node\n${added}` };
+  files["ticks.gd"] = `extends Node\n${blockAfter("## Ticks")}`;
   for (const name of ["player.gd", "player.tscn", "main.gd", "main.tscn"]) {
     files[name] = blockAfter(`\n\`${name}\``);
   }
@@ -66,6 +67,12 @@ test("the guide's examples work in an empty project, from the addon's zip", asyn
   await t.test("the rooms example prints what it says", async () => {
     await run(blockAfter("## Rooms"), "await own.list()\nown.close()");
     await until(() => /^Ada: hello$/m.test(guest.output()));
+  });
+
+  await t.test("the example of ticks prints them", async () => {
+    await host.run('vars.ticks = load("res://ticks.gd").new()\nget_parent().add_child(vars.ticks)');
+    await until(() => /^Tick \d+$/m.test(host.output()));
+    await host.run("multiplayer.multiplayer_peer = null");
   });
 
   await t.test("the examples of worlds run", async () => {

@@ -15,9 +15,11 @@ for (const released of RELEASED) {
       const address = `127.0.0.1:${(await relayFor(t)).port}`;
       const started = versions.map((clients) => startGodots(t, clients, 1, GAME));
       const all = (await Promise.all(started)).flat();
+      // An older addon cannot ask for ticks, but plays in a room that has them.
+      const room = versions[0] === TODAY ? { tick_rate: 20 } : {};
       let code;
       for (const godot of all) {
-        code = await enter(godot, address, "Player", { code });
+        code = await enter(godot, address, "Player", { code, room });
         await godot.run("play()");
       }
       for (const godot of all) await godot.until("multiplayer.get_peers().size()", 2);
@@ -48,6 +50,18 @@ for (const released of RELEASED) {
             body.transform = vars.poses[index]`;
       for (const godot of all) await godot.run(addBodies, { peers: [1, all[1].id, all[2].id] });
       const isShown = "vars.bodies[index].transform.is_equal_approx(vars.poses[index])";
+      for (const godot of all) await godot.until(`range(12).all(func(index): return ${isShown})`);
+      if (!room.tick_rate) return;
+
+      // A first update does not wait for a tick, but later ones do.
+      await all[0].run('await peer.tick\nscene.say.rpc("on a tick")');
+      await all[1].until('"on a tick" in scene.texts()');
+      const move = `
+        for index in 12:
+          vars.poses[index].origin.x += 1
+          if vars.bodies[index].is_multiplayer_authority():
+            vars.bodies[index].transform = vars.poses[index]`;
+      for (const godot of all) await godot.run(move);
       for (const godot of all) await godot.until(`range(12).all(func(index): return ${isShown})`);
     });
   }

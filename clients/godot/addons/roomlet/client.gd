@@ -55,7 +55,8 @@ const _Signals := preload("internal/signals.gd")
 
 const _HELLO := "game version name properties ticket device token"
 const _OPEN := _HELLO + " storage timeout_ms tls udp allow_gaps hold_ms"
-const _SETTINGS := "max_players max_spectators locked join_after_start cell_size properties"
+const _FIXED := "max_players max_spectators cell_size tick_rate"
+const _SETTINGS := _FIXED + " locked join_after_start properties"
 const _OPEN_ROOM := _SETTINGS + " host_migration host_grace_ms teleport"
 const _ANY_ROOM := _OPEN_ROOM + " private password"
 const _DEDICATED_ROOM := _SETTINGS + " private password standing host_only guarded"
@@ -172,8 +173,8 @@ func uses_udp() -> bool:
 ## Opens a room, with you as its host, and sets [member room]. The options are
 ## [code]max_players[/code] (8), [code]private[/code], [code]password[/code], [code]locked[/code],
 ## [code]join_after_start[/code] (true), [code]host_migration[/code] (false),
-## [code]host_grace_ms[/code] (5,000), [code]cell_size[/code], [code]max_spectators[/code] (0) and
-## [code]properties[/code]. See [RoomletRoomInfo].
+## [code]host_grace_ms[/code] (5,000), [code]cell_size[/code], [code]tick_rate[/code],
+## [code]max_spectators[/code] (0) and [code]properties[/code]. See [RoomletRoomInfo].
 ## [br][br]
 ## With a [code]mode[/code], it opens a match that the game's server runs. The mode then sets all
 ## but [code]private[/code], [code]password[/code] and [code]properties[/code].
@@ -301,11 +302,17 @@ func _enter(type: String, options: Dictionary, names: String, fields: Dictionary
 	if error:
 		return error
 	error = await _route.enter(type, options.merged(fields).duplicate(true))
-	# An older hub ignores the mode, and the room is then not what was asked for.
-	if not error and room and options.get("mode") and not room.mode:
+	if not error and room and _was_ignored(type, options):
 		await room.leave()
-		return RoomletError.new("unknown_request", "This hub is too old to have modes.")
+		return RoomletError.new("unknown_request", "This hub is too old to have modes or ticks.")
 	return error
+
+
+# An older hub ignores these options, and the room is then not what was asked for.
+func _was_ignored(type: String, options: Dictionary) -> bool:
+	if options.get("mode"):
+		return not room.mode
+	return type == "create" and options.get("tick_rate") and not room.tick_rate
 
 
 func _ask_for_party(path: String, fields: Dictionary) -> RoomletError:

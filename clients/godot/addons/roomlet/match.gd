@@ -18,10 +18,12 @@ signal stopping
 signal _moves_finished
 
 const _Channel := preload("internal/match_channel.gd")
+const _FixedStep := preload("internal/fixed_step.gd")
 const _Json := preload("internal/json.gd")
 const _Options := preload("internal/options.gd")
 const _Requests := preload("internal/match_requests.gd")
 const _RoomRequests := preload("internal/requests.gd")
+const _Ticker := preload("internal/ticker.gd")
 
 const _MAX_REASON_BYTES := 256
 # How long the end of a match waits for the answers that are being worked out.
@@ -36,6 +38,9 @@ var hub: RoomletServerHub
 var _requests: _Requests
 var _judge: Variant
 var _moves := 0
+var _steps: Array[_FixedStep] = []
+# Only on a relay that has no ticks.
+var _ticker: _Ticker
 
 
 func _init(its_room: RoomletRoom, its_hub: RoomletServerHub) -> void:
@@ -67,6 +72,19 @@ func on_applicant(judge: Callable) -> void:
 ## refuse. A cheater can put anything in the data.
 func on_request(request_name: String, handler: Callable) -> void:
 	_requests.handlers[request_name] = handler
+
+
+## Calls [param listener] at the mode's [code]tick_rate[/code] until the match ends, just after what
+## the players sent in that [signal RoomletRoom.tick] has arrived. It gets the length of a tick in
+## seconds, a count from 1, and the number that the players have. Late ticks are made up at once,
+## unless they are over 250 ms late.
+func on_tick(listener: Callable) -> void:
+	if not room.tick_rate:
+		push_error('roomlet: on_tick needs a mode with a "tick_rate".')
+		return
+	if _steps.is_empty():
+		room.tick.connect(_step)
+	_steps.append(_FixedStep.new(room.tick_rate, listener))
 
 
 ## Keeps a seat for each of these accounts, in place of any that were kept before. The option is
@@ -125,6 +143,22 @@ func _end(result: Variant) -> void:
 	if error and room.active:
 		push_error("roomlet: the match's result was not sent: ", error)
 	room._seat.ask("end", {"failed": error != null})
+
+
+# An older relay ignores the mode's rate, and the server then ticks by itself.
+func _ensure_ticks(rate: Variant) -> void:
+	if rate and not room.tick_rate:
+		room.tick_rate = rate
+		_ticker = _Ticker.new(room, 0)
+
+
+func _step(number: int) -> void:
+	for step: _FixedStep in _steps:
+		step.run_until(number, _is_ending)
+
+
+func _is_ending() -> bool:
+	return _requests.is_ending
 
 
 func _note_stopping() -> void:

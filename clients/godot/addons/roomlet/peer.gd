@@ -22,6 +22,8 @@ extends MultiplayerPeerExtension
 
 ## A peer from [method host] or [method join] has its [member room], whose code this is.
 signal room_entered(code: String)
+## The room's [signal RoomletRoom.tick], which can be connected before there is a [member room].
+signal tick(number: int)
 ## The host is about to change. Spawned nodes are still there.
 signal host_changing
 ## The peer [param new_id] has taken over, and is now peer 1. The former peer 1 is now
@@ -317,6 +319,7 @@ func _enter(its_room: RoomletRoom) -> void:
 	room.host_changed.connect(_on_host_changed)
 	room.changed.connect(_on_room_changed)
 	room.left.connect(_on_left)
+	room.tick.connect(tick.emit)
 	_on_room_changed()
 
 

@@ -13,6 +13,10 @@ extends RoomletRoomInfo
 @warning_ignore_start("unused_signal")
 ## An event arrived. [param from] is 1 for a dedicated host or the relay's Rules.
 signal event_received(bytes: PackedByteArray, from: int, channel: int)
+## The time to send periodic updates, in a room with a [member RoomletRoomInfo.tick_rate]. What the
+## handlers send leaves at once, and reaches the relay together with the other players'. All get the
+## same [param number] for a tick. It only rises, and skips the ticks that no frame was near.
+signal tick(number: int)
 ## A player wrote a key of their State.
 signal state_changed(key: int, bytes: PackedByteArray, from: int)
 ## A player deleted a key of their State.

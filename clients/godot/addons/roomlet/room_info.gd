@@ -34,6 +34,8 @@ var host_migration: bool
 var host_grace_ms: int
 ## The side of a square of its grid, or 0 if it has none and everyone sees everything.
 var cell_size: int
+## How many times a second it emits [signal RoomletRoom.tick], or 0 if it has no ticks.
+var tick_rate: int
 ## Whether it lives on, with its State, while it is empty.
 var standing: bool
 ## Whether its host is a server, with the id 1, and never a player.

@@ -58,8 +58,8 @@ func _notification(what: int) -> void:
 ## [code]udp[/code]: as for [method RoomletClient.open].
 ## [br]- [code]modes[/code] (required): by name, a dictionary of [code]scene[/code] (required),
 ## [code]max_players[/code] (8), [code]max_spectators[/code] (0), [code]join_after_start[/code]
-## (false), [code]host_only[/code] (true), [code]server_only[/code] (false) and
-## [code]cell_size[/code].
+## (false), [code]host_only[/code] (true), [code]server_only[/code] (false),
+## [code]cell_size[/code] and [code]tick_rate[/code].
 ## [br]- [code]max_matches[/code]: how many it runs at once, 100 by default.
 ## [br]- [code]process_per_match[/code]: [code]true[/code] starts this program again for each
 ## match. There, this method runs that one match, and the process quits when it is over.
@@ -165,6 +165,7 @@ func _host(order: Dictionary) -> RoomletError:
 		_finish(order.code as String)
 		return error
 	var served := RoomletMatch.new(client.room, RoomletServerHub.new(hub._api) if hub else null)
+	served._ensure_ticks(_settings.modes[order.mode].get("tick_rate"))
 	add_child(served)
 	get_tree().set_multiplayer(SceneMultiplayer.new(), served.get_path())
 	served.multiplayer.multiplayer_peer = RoomletPeer.new(client.room)

@@ -23,7 +23,8 @@ const _STALE := 1 << 32
 # Playback stays an update and a half behind the link: this much at one update a second.
 const _MARGIN_MS := 1500.0
 
-## How often the authority sends, while the node moves.
+## How often the authority sends, while the node moves. It does so on the room's ticks, if the room
+## has at least so many.
 @export_range(1, 60) var updates_per_second := 20
 ## A longer step between two updates is a jump, and is not smoothed. 0 means 300 pixels or 5 metres.
 @export var snap_distance := 0.0:
@@ -59,7 +60,10 @@ var _tag := 0
 var _jumps := 0
 # The last transform and position.
 var _sent := []
+# The seconds until the next update, or INF while the room's ticks decide.
 var _wait := 0.0
+# The last update that a tick has sent, counted at `updates_per_second` from the room's tick 0.
+var _update := -1
 
 
 func _ready() -> void:
@@ -125,11 +129,14 @@ func _follow(its_room: RoomletRoom, author: int) -> void:
 		return
 	if _feed:
 		_feed.release(_tag)
+	if _its_room and _its_room.tick.is_connected(_on_tick):
+		_its_room.tick.disconnect(_on_tick)
 	_its_room = null
 	_feed = null
 	_track = null
 	_is_ours = false
 	_sent = []
+	_wait = 0
 	_set_in_view(false)
 	# A handler of the view may have taken the node out of the tree.
 	if not its_room or not is_inside_tree():
@@ -139,6 +146,8 @@ func _follow(its_room: RoomletRoom, author: int) -> void:
 	_its_room = its_room
 	_feed = its_room.get_meta(&"transform_feed")
 	_is_ours = author == its_room.me
+	if _is_ours and its_room.tick_rate:
+		its_room.tick.connect(_on_tick)
 	if get_parent() is Node2D:
 		_track = _Track2D.new(get_parent() as Node2D)
 	else:
@@ -161,6 +170,22 @@ func _send_if_due(delta: float) -> void:
 	_wait = maxf(_wait - delta, -delta)
 	if _wait <= 0 and _send():
 		_wait += 1.0 / updates_per_second
+
+
+func _on_tick(number: int) -> void:
+	# An earlier handler of this tick may have taken the node out of the tree.
+	if not _is_ours:
+		return
+	# The others play back by `updates_per_second`, and would run dry between slower ticks.
+	if _its_room.tick_rate < updates_per_second:
+		_wait = minf(_wait, 1.0 / updates_per_second)
+		return
+	_wait = INF
+	# Nodes of the same rate pick the same ticks, whoever sends them.
+	var update := floori(float(number) * updates_per_second / _its_room.tick_rate)
+	if update != _update and is_processing() and can_process():
+		_update = update
+		_send()
 
 
 # Returns false if the node has not moved.

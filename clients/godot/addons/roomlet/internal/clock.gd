@@ -42,6 +42,12 @@ func add(pong: _Frame) -> void:
 	rtt_ms = sorted[(sorted.size() - 1) >> 1] / 1000.0
 
 
+# Half of the trip that set the clock. If the two directions differ, this and the clock are wrong by
+# the same amount, which cancels out. Unlike `rtt_ms`, it does not rise with a backlog.
+func one_way_ms() -> float:
+	return _best_trip_us / 2000.0
+
+
 func now_ms() -> float:
 	if is_set():
 		_last_us = maxi(_last_us, Time.get_ticks_usec() + _offset_us)

@@ -96,8 +96,9 @@ func is_idle() -> bool:
 
 func enter(type: String, options: Dictionary) -> RoomletError:
 	# An older relay would ignore these options.
-	for option: String in ["guarded", "mode", "spectate", "max_spectators"]:
-		if options.get(option) and not session.has_matches:
+	for option: String in ["guarded", "mode", "spectate", "max_spectators", "tick_rate"]:
+		var is_known := session.has_ticks if option == "tick_rate" else session.has_matches
+		if options.get(option) and not is_known:
 			var message := 'This relay is too old to have "%s".' % option
 			return RoomletError.new("unknown_request", message)
 	if options.get("teleport"):

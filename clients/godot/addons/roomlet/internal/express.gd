@@ -3,6 +3,7 @@ extends RefCounted
 # repeated on the stream, since a datagram can be lost.
 
 const _Path := preload("path.gd")
+const _Periodic := preload("periodic.gd")
 const _Wire := preload("wire.gd")
 
 # Above the interval of a key that moves at 10 Hz, which then needs no repeats.
@@ -66,14 +67,20 @@ func take_events() -> Array[PackedByteArray]:
 	return events
 
 
-func flush(path: _Path) -> void:
+func flush(path: _Path, is_periodic: bool) -> void:
 	if _events.is_empty() and _states.is_empty():
 		return
 	var frames := PackedByteArray()
 	for frame: PackedByteArray in take_events() + _states.values():
 		if frames.size() + frame.size() > path.frames_bytes:
-			path.send(frames)
+			_send(path, frames, is_periodic)
 			frames = PackedByteArray()
 		frames.append_array(frame)
 	_states = {}
+	_send(path, frames, is_periodic)
+
+
+func _send(path: _Path, frames: PackedByteArray, is_periodic: bool) -> void:
+	if is_periodic:
+		_Periodic.mark(frames)
 	path.send(frames)

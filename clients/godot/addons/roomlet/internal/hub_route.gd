@@ -164,6 +164,9 @@ func _join(entry: Dictionary, options := {}) -> RoomletError:
 	# An entry has the password that the party's leader gave.
 	var password: Variant = options.get("password", entry.get("password"))
 	var request := {"code": entry.code, "password": password, "spectate": options.get("spectate")}
+	# The room is open by now, so this only has the connection check that its relay has ticks.
+	if options.get("tick_rate"):
+		request.tick_rate = options.tick_rate
 	var error: RoomletError
 	if room() and str(connection.address) == str(relay):
 		request.merge({"teleport": true, "ticket": entry.ticket})

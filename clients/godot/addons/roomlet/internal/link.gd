@@ -2,6 +2,7 @@ extends RefCounted
 # One connection's bytes, whatever carries them. What is written before it opens waits.
 
 const _Path := preload("path.gd")
+const _Periodic := preload("periodic.gd")
 
 # The relay closes a WebSocket with these and a code, or else is stopping. A proxy uses others.
 const RELAY_STATUSES: Array[int] = [1002, 1008, 1009]
@@ -13,6 +14,8 @@ var failure := ""
 # The error code in a WebSocket's close. A relay that is short of memory may send nothing else.
 var close_code := ""
 var _unsent := PackedByteArray()
+# Where a tick's frames start in `_unsent`, or -1 if there are none to mark.
+var _tick_start := -1
 
 
 func write(frame: PackedByteArray) -> void:
@@ -30,8 +33,24 @@ func backlog_bytes() -> int:
 	return _unsent.size()
 
 
+func begin_tick() -> void:
+	_tick_start = _unsent.size()
+
+
+# Marks what was written since begin_tick(), unless some of that has been flushed.
+func mark_tick() -> void:
+	if _tick_start >= 0:
+		_Periodic.mark(_unsent, _tick_start)
+	_tick_start = -1
+
+
+func has_unsent() -> bool:
+	return not _unsent.is_empty()
+
+
 func flush() -> void:
 	if not _unsent.is_empty():
+		_tick_start = -1
 		var sent := _send(_unsent)
 		if sent > 0:
 			_unsent = _unsent.slice(sent)

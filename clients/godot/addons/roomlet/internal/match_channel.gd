@@ -13,9 +13,9 @@ const _Life := preload("life.gd")
 const _Seat := preload("seat.gd")
 const _Wire := preload("wire.gd")
 
-const REQUEST := 0xF800
-const ANSWER := 0xF801
-const RESULT := 0xF802
+const REQUEST := _Wire.FIRST_MATCH_CHANNEL
+const ANSWER := REQUEST + 1
+const RESULT := REQUEST + 2
 # A server ignores a larger request, and those past so many of one player's that are waiting.
 const MAX_REQUEST_BYTES := 4096
 const MAX_OPEN_REQUESTS := 64

@@ -8,6 +8,7 @@ const _MirrorState := preload("mirror_state.gd")
 const _Requests := preload("requests.gd")
 const _Seat := preload("seat.gd")
 const _Signals := preload("signals.gd")
+const _Ticker := preload("ticker.gd")
 const _Wire := preload("wire.gd")
 
 const VIEW_NOTICES: Array[String] = ["in_view", "out_of_view"]
@@ -23,6 +24,8 @@ var resuming := false
 # Whether the game has ever had the room.
 var opened := false
 var _state: _MirrorState
+var _ticker: _Ticker
+var _tick_phase_us: int
 # What came before the game had the room, and is no part of the snapshot.
 var _early: Array[_Frame] = []
 # Held back, so that a new host has the room's State before it acts.
@@ -36,6 +39,8 @@ func _init(entered: Dictionary, its_seat: _Seat) -> void:
 	room.me = entered.me
 	room.host = entered.host
 	_read_settings(entered)
+	if room.tick_rate:
+		_tick_phase_us = entered.tickPhaseUs
 	seat.session.keep_pace(room.host_grace_ms)
 
 
@@ -43,6 +48,8 @@ func _init(entered: Dictionary, its_seat: _Seat) -> void:
 func open(hand_over: Callable) -> void:
 	live = true
 	opened = true
+	if room.tick_rate:
+		_ticker = _Ticker.new(room, _tick_phase_us)
 	var snapshot := _state.snapshot() + room._private_state.snapshot(room)
 	hand_over.call()
 	for step: Callable in snapshot:
@@ -98,6 +105,7 @@ func note_gap() -> void:
 
 func end(error: RoomletError) -> void:
 	seat.client = null
+	_ticker = null
 	seat.session.keep_pace()
 	seat.session.sender.forget_room()
 	if live:

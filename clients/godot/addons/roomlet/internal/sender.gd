@@ -94,10 +94,10 @@ func forget_room() -> void:
 
 
 # Call it after the link's own flush: the relay drops a datagram that is ahead of the stream.
-func flush_datagrams() -> void:
+func flush_datagrams(is_periodic := false) -> void:
 	_link_strain = float(link.backlog_bytes()) / _Outbox.WINDOW_BYTES if link else 0.0
 	if link and link.path:
-		_express.flush(link.path)
+		_express.flush(link.path, is_periodic)
 	else:
 		_express.take_events()
 

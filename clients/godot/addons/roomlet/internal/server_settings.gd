@@ -4,7 +4,8 @@ extends RefCounted
 const _Options := preload("options.gd")
 
 const HELLO := "ticket game version hold_ms tls udp"
-const MODE := "scene max_players max_spectators join_after_start host_only server_only cell_size"
+const ROOM := "max_players max_spectators join_after_start host_only cell_size tick_rate"
+const MODE := "scene server_only " + ROOM
 const HOLD_MS := 5000
 
 # What is wrong with them, or null.

@@ -48,6 +48,7 @@ var online: bool:
 	get:
 		return sender.link != null
 var has_matches := false
+var has_ticks := false
 var _address: _Address
 var _hello: Dictionary
 # The field that asks for datagrams in a hello and offers them in a welcome, or empty.
@@ -138,6 +139,25 @@ func send(frame: PackedByteArray) -> RoomletError:
 func send_unreliable(frames: Array[PackedByteArray]) -> void:
 	sender.send_unreliable(frames)
 	_flush_after_step()
+
+
+# Runs `work`, and sends what it sends at once: in one write, and then in datagrams.
+func send_tick(is_periodic: bool, work: Callable) -> void:
+	# What the game has sent before is no part of the tick.
+	flushing.emit()
+	_flush()
+	# Frames that have had to wait could leave among the tick's.
+	if is_periodic and online and not sender.outbox.has_waiting():
+		_link.begin_tick()
+	work.call()
+	flushing.emit()
+	if online:
+		_link.mark_tick()
+		# An Ack here costs the relay no read, and puts off the next one that would.
+		if _unacked_frames > 0 and _link.has_unsent():
+			_ack()
+		_link.flush()
+	sender.flush_datagrams(is_periodic)
 
 
 # Pings often enough not to look frozen to a room with this grace.
@@ -268,6 +288,7 @@ func _welcome(welcome: Dictionary) -> void:
 	sender.outbox.pace.limits = limits
 	sender.outbox.pace.is_exempt = welcome.get("operator", false)
 	has_matches = welcome.get("privateState", false)
+	has_ticks = welcome.get("ticks", false)
 	_has_host_rates = welcome.get("hostRates", false)
 	if not _acknowledge(welcome.received):
 		return

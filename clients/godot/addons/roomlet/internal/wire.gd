@@ -20,6 +20,8 @@ const U32 := 0xFFFFFFFF
 # From here up, channels and State keys belong to the addon's own classes.
 const FIRST_RESERVED := 0xF000
 const LAST_RESERVED := 0xFFFF
+# From here up, channels are for a match's requests, answers and result.
+const FIRST_MATCH_CHANNEL := 0xF800
 
 
 static func encode(
