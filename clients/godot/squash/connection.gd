@@ -10,6 +10,8 @@ const GAME := "squash"
 const VERSION := "1"
 ## The mode that the dedicated server runs.
 const MODE := "garden"
+## Each RoomletTransform sends on the room's ticks, which saves the relay work.
+const TICK_RATE := 20
 
 var client := RoomletClient.new()
 var _relay := ""
@@ -44,6 +46,7 @@ func quick_match() -> RoomletError:
 
 func _room_options(title: String) -> Dictionary:
 	return {
+		tick_rate = TICK_RATE,
 		host_migration = true,
 		# The creeps stand still for this long when the host crashes.
 		host_grace_ms = 3000,

@@ -43,6 +43,11 @@ func _enter_tree() -> void:
 	$MultiplayerSynchronizer.set_multiplayer_authority(1)
 
 
+func _ready() -> void:
+	if _room.mode and is_mine():
+		_room.tick.connect(_send_controls.unbind(1))
+
+
 func _physics_process(delta: float) -> void:
 	if is_mine():
 		_read_controls()
@@ -85,8 +90,10 @@ func _read_controls() -> void:
 	var has_keys := not get_viewport().gui_get_focus_owner()
 	_stick = Input.get_vector(&"left", &"right", &"up", &"down") if has_keys else Vector2.ZERO
 	_is_jumping = has_keys and Input.is_action_pressed(&"jump")
-	if _room.mode:
-		_steer.rpc_id(1, _stick, _is_jumping)
+
+
+func _send_controls() -> void:
+	_steer.rpc_id(1, _stick, _is_jumping)
 
 
 # A cheater can call this on any body, with any values.

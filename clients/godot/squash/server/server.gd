@@ -6,11 +6,12 @@ const GARDEN := preload("garden.tscn")
 
 
 func _ready() -> void:
+	var mode := {scene = GARDEN, max_players = 4, tick_rate = SquashConnection.TICK_RATE}
 	var options := {
 		game = SquashConnection.GAME,
 		version = SquashConnection.VERSION,
 		ticket = OS.get_environment("ROOMLET_TICKET"),
-		modes = {SquashConnection.MODE: {scene = GARDEN, max_players = 4}},
+		modes = {SquashConnection.MODE: mode},
 		process_per_match = "--process-per-match" in OS.get_cmdline_user_args(),
 		program = Arguments.value("program", OS.get_executable_path()),
 	}
