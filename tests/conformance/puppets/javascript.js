@@ -7,7 +7,7 @@ const CLIENT_EVENTS = `reconnecting reconnected gap closed announcement stopping
 const ROOM_EVENTS = `eventReceived stateChanged stateDeleted roomStateChanged roomStateDeleted
   playerEnteredView playerExitedView keyEnteredView keyExitedView playerJoined playerChanged
   playerAway playerBack playerLeft hostChanged changed started finished left refused
-  spectatorJoined spectatorLeft hostLost`;
+  spectatorJoined spectatorLeft hostLost tick`;
 
 const camel = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
 const snake = (name) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);

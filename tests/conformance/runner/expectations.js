@@ -71,5 +71,5 @@ const EVENTS = new Set(
   state_changed state_deleted room_state_changed room_state_deleted player_entered_view
   player_exited_view key_entered_view key_exited_view player_joined player_changed player_away
   player_back player_left host_changed changed started finished left refused spectator_joined
-  spectator_left wait_changed follow_failed party_changed party_left`.split(/\s+/),
+  spectator_left wait_changed follow_failed party_changed party_left tick`.split(/\s+/),
 );

@@ -4,7 +4,14 @@ extends Node
 const ENTERING := ["create", "join", "join_or_create", "quick_match", "return_to_room", "queue"]
 # The addon gives these a zero or an empty string, where the protocol has null.
 const NULLABLE := [
-	"account", "account_name", "mode", "cell_size", "started_at", "starts_at", "ends_at"
+	"account",
+	"account_name",
+	"mode",
+	"cell_size",
+	"tick_rate",
+	"started_at",
+	"starts_at",
+	"ends_at"
 ]
 
 var client := RoomletClient.new()
