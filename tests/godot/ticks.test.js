@@ -43,7 +43,7 @@ test("a tick runs in the nearest frame, ahead of the relay's or for a server beh
     Array.from({ length: (to - from) / 10 + 1 }, (_, at) => [from + 10 * at, oneWay]);
   assert.deepEqual(await ticks(frames(1010, 1220, 0)), ["11 at 1110", "12 at 1210"]);
   assert.deepEqual(await ticks(frames(1010, 1220, 24)), ["11 at 1080", "12 at 1180"]);
-  assert.deepEqual(await ticks(frames(1050, 1250, 24), true), ["11 at 1140", "12 at 1240"]);
+  assert.deepEqual(await ticks(frames(1060, 1260, 30), true), ["11 at 1150", "12 at 1250"]);
   const stall = [...frames(1010, 1050, 0), ...frames(1520, 1620, 0)];
   assert.deepEqual(await ticks(stall), ["15 at 1520", "16 at 1610"]);
   const quickerTrip = [...frames(1010, 1080, 24), ...frames(1090, 1210, 0)];

@@ -1,8 +1,8 @@
 extends RefCounted
 # Decides which frame runs which tick. The ticks that no frame is near are skipped.
 
-# The relay waits 4 ms for a late player, and has written the tick by this time.
-const GATHER_MS := 5.0
+# A dedicated host allows for the relay's wait of 4 ms, and for the players' jitter.
+const HOST_MARGIN_MS := 10.0
 # How much the last frame counts in the guess at the next one's length.
 const FRAME_WEIGHT := 0.2
 
@@ -28,7 +28,8 @@ func advance(now_ms: float, one_way_ms: float) -> bool:
 		# A stall says little about the next frame, and must not bring a tick far forward.
 		_frame_ms = lerpf(_frame_ms, minf(now_ms - _last_frame_at_ms, _period_ms), FRAME_WEIGHT)
 	_last_frame_at_ms = now_ms
-	var lead_ms := -one_way_ms - GATHER_MS if _is_dedicated_host else one_way_ms
+	var margin_ms := minf(HOST_MARGIN_MS, _period_ms / 2)
+	var lead_ms := -one_way_ms - margin_ms if _is_dedicated_host else one_way_ms
 	var latest := floori((now_ms + lead_ms + _frame_ms / 2 - _phase_ms) / _period_ms)
 	if latest <= number and not is_first:
 		return false
