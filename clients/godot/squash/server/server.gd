@@ -6,7 +6,8 @@ const GARDEN := preload("garden.tscn")
 
 
 func _ready() -> void:
-	var mode := {scene = GARDEN, max_players = 4, tick_rate = SquashConnection.TICK_RATE}
+	# Players send their controls on each tick, and a slower one could miss a short tap.
+	var mode := {scene = GARDEN, max_players = 4, tick_rate = 60}
 	var options := {
 		game = SquashConnection.GAME,
 		version = SquashConnection.VERSION,
