@@ -133,7 +133,7 @@ pub fn run(options: &Options) -> Result<()> {
         }
         let load = Load { timing, ..Load::new(shape, options.seconds) };
         let mut bars = Vec::new();
-        for (position, &entrant @ (name, protocol, flags)) in entrants.iter().enumerate() {
+        for &entrant @ (name, protocol, flags) in entrants {
             let Some(program) = options.program(protocol) else { continue };
             let load = Load { timing: Timing { unmarked: entrant == NO_TICKS, ..timing }, ..load };
             eprintln!("{load}: {name} {flags}");
@@ -146,7 +146,7 @@ pub fn run(options: &Options) -> Result<()> {
             let verdict = outcome.as_ref().ok().map(Outcome::verdict);
             let is_ours = ![VALKEY.1, NATS.1, COLYSEUS.1].contains(&protocol);
             spoiled |= is_ours && !matches!(verdict, Some(Verdict::Good | Verdict::Void));
-            if position < CHARTED {
+            if bars.len() < CHARTED {
                 let cpu = match (outcome, verdict) {
                     (Ok(Outcome { server: Some(used), .. }), Some(Verdict::Good)) => Ok(used.cpu),
                     (_, verdict) => {
