@@ -97,7 +97,10 @@ func _take_in() -> void:
 			_tls.poll()
 		if _tls and _tls.get_status() != StreamPeerTLS.STATUS_CONNECTED:
 			failure = "the connection was closed"
-		else:
-			_arrived.append_array(peer.get_partial_data(peer.get_available_bytes())[1])
-			if not _tls:
-				return
+			return
+		# With TLS, a read of no bytes ends the connection if a record has just arrived.
+		var count := peer.get_available_bytes()
+		if count > 0:
+			_arrived.append_array(peer.get_partial_data(count)[1])
+		if not _tls:
+			return
