@@ -1,6 +1,7 @@
 export { connect } from "./connect.js";
 export { RoomletError } from "./error.js";
 export { Hub } from "./hub.js";
+export { stayConnected } from "./rejoin.js";
 export { Smoother } from "./smoother.js";
 
 /** @typedef {import("./client.js").Client} Client */

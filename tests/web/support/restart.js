@@ -1,4 +1,4 @@
-// A relay with --keep-rooms, which a test stops and starts again on the same port.
+// A relay which a test stops and starts again on the same port.
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import net from "node:net";
@@ -34,27 +34,36 @@ async function reservePort(t) {
 }
 
 /**
- * Runs a relay until the test ends. Resolves to `{ port, url, httpUrl, restart(whileDown) }`.
- * `restart` stops it with SIGTERM, awaits `whileDown()`, and starts it again.
+ * Runs a relay until the test ends. Resolves to `{ port, url, httpUrl, stop, start, restart }`.
+ * `restart(whileDown)` stops it with SIGTERM, awaits `whileDown()`, and starts it again.
  */
-export async function startRestartable(t, flags = [], binary) {
-  const data = mkdtempSync(join(tmpdir(), "roomlet-restart-"));
+export async function startOnFixedPort(t, flags = [], binary) {
   let relay;
-  t.after(async () => {
-    await relay?.stop();
-    rmSync(data, { recursive: true });
-  });
+  t.after(() => relay?.stop());
   const listen = ["--listen", `127.0.0.1:${await reservePort(t)}`];
-  const start = () => startRelay([...listen, "--keep-rooms", "--data", data, ...flags], binary);
-  relay = await start();
+  const start = async () => void (relay = await startRelay([...listen, ...flags], binary));
+  await start();
   return {
     port: relay.port,
     url: relay.url,
     httpUrl: relay.httpUrl,
+    start,
+    stop: (signal) => relay.stop(signal),
     async restart(whileDown) {
       await relay.stop("SIGTERM");
       await whileDown();
-      relay = await start();
+      await start();
     },
   };
+}
+
+/** The same, with --keep-rooms. */
+export async function startRestartable(t, flags = [], binary) {
+  const data = mkdtempSync(join(tmpdir(), "roomlet-restart-"));
+  try {
+    return await startOnFixedPort(t, ["--keep-rooms", "--data", data, ...flags], binary);
+  } finally {
+    // Hooks run in order, so the relay has stopped by then.
+    t.after(() => rmSync(data, { recursive: true }));
+  }
 }
