@@ -39,12 +39,12 @@ let hub;
 before(async () => (hub = await startHub()));
 after(() => hub?.stop());
 
-/** Begins to connect, and leaves the promise in the page as `connecting`. */
+/** Begins to connect, and leaves the promise in the page as `connecting`. A `storage` is a name. */
 const startConnecting = (page, url, options) =>
   page.evaluate(
     async ([url, options]) => {
       const { connect } = await import("/clients/js/src/index.js");
-      window.connecting = connect(url, options);
+      window.connecting = connect(url, { ...options, storage: window[options.storage] });
     },
     [url, options],
   );
@@ -89,18 +89,19 @@ for (const [engine, launch] of Object.entries(ENGINES)) {
       return pages;
     }
 
-    test("a reload keeps the seat on a relay, and the seat and the guest on a hub", async (t) => {
+    test("a reload keeps each tab's seat on a relay, and its seat and guest on a hub", async (t) => {
       const { relay, seat } = await world(t);
       const { game, player } = gameOn(t, hub);
       const [[onRelay], onHub] = [await seat([{}]), await (await player()).create()];
-      const [page] = await openTabs(t, 1);
-      const visit = async () => [
+      const [first, second] = await openTabs(t, 2);
+      const visit = async (page) => [
         await enter(page, relay.url, "test", onRelay.code),
         await enter(page, hub.url, game, onHub.code),
       ];
-      const first = await visit();
-      await page.reload();
-      assert.deepEqual(await visit(), first);
+      const [ada, bo] = [await visit(first), await visit(second)];
+      assert.notEqual(ada[1][1], bo[1][1]);
+      for (const page of [first, second]) await page.reload();
+      assert.deepEqual([await visit(second), await visit(first)], [bo, ada]);
     });
 
     test("two tabs that connect at once take turns, and keep one guest", async (t) => {
@@ -110,12 +111,14 @@ for (const [engine, launch] of Object.entries(ENGINES)) {
       const guests = async () =>
         (await answered(hub, "/v1/guests")) - (await answered(hub, "/v1/me/delete"));
       const locks = () => second.evaluate(() => navigator.locks.query());
+      // With this storage, tabs on loopback are one person, as those of a deployed page are.
+      const options = { game: "test", timeoutMs: 60_000, storage: "localStorage" };
       const before = await guests();
       await second.evaluate(fetchOnceStored, `roomlet:token:${url}`);
       via.hold();
-      await startConnecting(first, url, { game: "test", timeoutMs: 60_000 });
+      await startConnecting(first, url, options);
       await until("the first tab has the lock", async () => (await locks()).held.length);
-      await startConnecting(second, url, { game: "test", timeoutMs: 60_000 });
+      await startConnecting(second, url, options);
       await until("the second tab waits for it", async () => (await locks()).pending.length);
       via.release();
       assert.equal(await accountOf(first), await accountOf(second));

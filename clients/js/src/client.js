@@ -7,11 +7,12 @@ import { RoomletError, refusers, tooOldError } from "./error.js";
 /** @import { ClientEvents, Cursor, Limits, Listing } from "./types.js" */
 /** @import { Matchmaker } from "./matchmaker.js" */
 /** @import { Party } from "./party.js" */
-/** @import { Properties, RoomOptions, Teleport, Wait } from "./types.js" */
+/** @import { Properties, RoomOptions, Stats, Teleport, Wait } from "./types.js" */
 
 /**
  * @typedef {Pick<Connection, "notify" | "room" | "profile" | "account" | "limits" | "clock" |
- *   "usesUdp" | "update" | "enter" | "list" | "close"> & { matchmaker?: Matchmaker }} Link
+ *   "usesUdp" | "update" | "enter" | "list" | "close"> &
+ *   { matchmaker?: Matchmaker, session?: Connection["session"] }} Link
  *   A relay's Connection, or a hub's Router.
  */
 
@@ -26,17 +27,19 @@ const MOVED_ON = ["room_closed", "room_started", "room_locked"];
 /** A player, on a relay or a hub. @extends {Emitter<ClientEvents>} */
 export class Client extends Emitter {
   #link;
+  #totals;
 
   /**
    * Use `connect`.
-   * @param {Link} link @param {() => void} forgetSeat
+   * @param {Link} link @param {import("./traffic.js").Totals} totals @param {() => void} forgetSeat
    * @param {import("./hub.js").Hub | null} hub
    */
-  constructor(link, forgetSeat, hub) {
+  constructor(link, totals, forgetSeat, hub) {
     super(
       "reconnecting reconnected gap closed announcement stopping teleported waitChanged followFailed",
     );
     this.#link = link;
+    this.#totals = totals;
     /** The account and its saves, or `null` on a plain relay. @readonly */
     this.hub = hub;
     link.notify = (event, ...args) => {
@@ -83,6 +86,14 @@ export class Client extends Emitter {
   /** Whether State and unreliable events go in datagrams now, by WebTransport. */
   get usesUdp() {
     return this.#link.usesUdp;
+  }
+
+  /** What this client has sent and received since `connect`, and how its link is now. @returns {Stats} */
+  stats() {
+    const { session } = this.#link;
+    const path = this.usesUdp ? "webtransport" : session?.isOnline ? "websocket" : null;
+    const bytesWaiting = session?.outbox.waitingBytes ?? 0;
+    return { ...this.#totals, bytesWaiting, path, rtt: this.rtt };
   }
 
   /** The clock that all players of a relay share, in ms. On one relay it never runs backwards. */

@@ -38,11 +38,11 @@ export class Connection {
   #clockIsSet = false;
   #closed = false;
 
-  /** @param {import("./socket.js").Dial} dial @param {string} url @param {Hello} hello */
-  constructor(dial, url, hello) {
+  /** @param {import("./traffic.js").CountedNetwork} network @param {string} url @param {Hello} hello */
+  constructor(network, url, hello) {
     this.url = url;
     this.#profile = changed({}, hello);
-    this.session = new Session(dial, url, hello, {
+    this.session = new Session(network, url, hello, {
       welcome: ({ inRoom }) => (this.#seatIsKept ||= inRoom),
       pong: () => this.#pong(),
       frame: (frame) =>

@@ -70,6 +70,7 @@ export class DatagramQueue {
 
   /** Drops all that was for a room that has been left. */
   clear() {
+    this.#outbox.totals.messagesDropped += this.#step.size;
     this.#step.clear();
     this.#owed.clear();
   }
@@ -89,7 +90,7 @@ export class DatagramQueue {
   /** @param {Encoded} frame @param {number | null} id */
   #add(frame, id) {
     this.#stepBytes += frame.length;
-    this.#step.delete(id);
+    if (this.#step.delete(id)) this.#outbox.totals.messagesDropped++;
     this.#step.set(id ?? frame, frame);
     if (id === null) return;
     this.#owed.delete(id);

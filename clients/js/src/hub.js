@@ -4,6 +4,7 @@ import { boardQuery, callHub, notAHub, nullIfAbsent, nullIfLoggedOut, pathPart }
 import { oneTabAtATime, shared } from "./sharing.js";
 import { hubUrl } from "./socket.js";
 import { keptValue } from "./storage.js";
+import { tabSuffix } from "./tabs.js";
 
 /** @import { Account, BoardOptions, Rating, Save, SaveInfo, Standings } from "./types.js" */
 
@@ -39,7 +40,8 @@ export class Hub {
     /** Whose saves these are. @readonly */
     this.game = String(game);
     this.#timeoutMs = timeLimit(timeoutMs);
-    this.#kept = keptValue(`roomlet:token:${this.address}`, storage);
+    const key = `roomlet:token:${this.address}`;
+    this.#kept = tabSuffix(storage).then((suffix) => keptValue(key + suffix, storage));
     /** @type {Post} */
     const post = (path, body, ...how) => this.#call("POST", path, body, this.#token, ...how);
     posts.set(this, post);
@@ -57,7 +59,7 @@ export class Hub {
 
   /** Logs in with the remembered token. Resolves to whether there is one that still works. */
   async restore() {
-    const token = this.#token ?? this.#kept.get();
+    const token = this.#token ?? (await this.#kept).get();
     const account =
       token && (await this.#call("GET", "/me", undefined, token).catch(nullIfLoggedOut));
     if (account) this.#use({ token, account });
@@ -70,7 +72,7 @@ export class Hub {
    */
   async ensureLogin() {
     if (this.#account) return this.#account;
-    const { store, key } = this.#kept;
+    const { store, key } = await this.#kept;
     const login = await shared(store ?? this, key, async () => {
       if (!(await this.restore())) {
         await oneTabAtATime(key, this.#timeoutMs, () => this.#becomeGuest());
@@ -124,9 +126,9 @@ export class Hub {
 
   /** Ends the token, and forgets it. Only a recovery code then leads back to a guest. */
   async logOut() {
-    const token = this.#token ?? this.#kept.get();
+    const token = this.#token ?? (await this.#kept).get();
     if (token) await this.#call("POST", "/logout", undefined, token).catch(nullIfLoggedOut);
-    this.#forget(token);
+    await this.#forget(token);
   }
 
   /**
@@ -150,7 +152,7 @@ export class Hub {
   async deleteAccount(options) {
     const token = this.#token;
     await this.#call("POST", "/me/delete", only(options, "password recoveryCode"), token);
-    this.#forget(token);
+    await this.#forget(token);
   }
 
   /**
@@ -255,7 +257,7 @@ export class Hub {
     const guest = await this.#call("POST", "/guests", undefined, null);
     // A login that was remembered meanwhile wins, since it may have saves by now.
     if (await this.restore()) this.#call("POST", "/me/delete", {}, guest.token).catch(() => {});
-    else this.#adopt(guest);
+    else await this.#adopt(guest);
   }
 
   /** @param {string} path @param {object} [body] */
@@ -264,9 +266,9 @@ export class Hub {
   }
 
   /** Only a new login is remembered: an older one must not replace it. @param {any} login */
-  #adopt(login) {
+  async #adopt(login) {
     const account = this.#use(login);
-    this.#kept.set(login.token);
+    (await this.#kept).set(login.token);
     return account;
   }
 
@@ -278,8 +280,9 @@ export class Hub {
   }
 
   /** Spares a newer login, in this page or another. @param {string | null | undefined} token */
-  #forget(token) {
-    if (this.#kept.get() === token) this.#kept.set();
+  async #forget(token) {
+    const kept = await this.#kept;
+    if (kept.get() === token) kept.set();
     if (this.#token === token) this.#token = this.#account = null;
   }
 
@@ -289,9 +292,9 @@ export class Hub {
    */
   #call(method, path, body, token, signal, holdMs = 0) {
     const how = { token, body, signal, timeoutMs: timeLimit(this.#timeoutMs + holdMs) };
-    return callHub(this.address, method, path, how).catch((error) => {
+    return callHub(this.address, method, path, how).catch(async (error) => {
       if (error.code !== "not_logged_in") throw error;
-      this.#forget(token);
+      await this.#forget(token);
       // The hub's own sentence is about HTTP, and a game may show this one to its player.
       const message = "You are not logged in, or your login has ended. Log in to go on.";
       throw new RoomletError(error.code, message);

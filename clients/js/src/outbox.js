@@ -1,5 +1,6 @@
 import { RoomletError } from "./error.js";
-import { CONTROL, isMove } from "./wire.js";
+import { Totals } from "./traffic.js";
+import { CONTROL, STATE, isMove } from "./wire.js";
 
 /** The most that may wait for the relay's Ack, sent or not. */
 const QUEUE_BYTES = 16 << 20;
@@ -42,6 +43,15 @@ export class Outbox {
   /** @type {Uint8Array<ArrayBuffer>[]} */
   #sent = [];
 
+  /** @param {Totals} totals Counts the State that is dropped here. */
+  constructor(totals = new Totals()) {
+    this.totals = totals;
+  }
+
+  get waitingBytes() {
+    return this.#bytes - this.#sentBytes;
+  }
+
   get hasWaiting() {
     return this.#waiting.size > 0;
   }
@@ -59,16 +69,19 @@ export class Outbox {
     this.#bytes = bytes;
     // A player's last move must arrive, whatever becomes of its key, and after all other moves.
     const moves = isMove(frame);
+    let replaced = old;
     if (old && moves !== (old === this.#lastMove)) {
       this.#waiting.delete(key);
       if (!moves) {
-        this.#bytes += old.length - (this.#waiting.get(MOVE)?.length ?? 0);
+        replaced = this.#waiting.get(MOVE);
+        this.#bytes += old.length - (replaced?.length ?? 0);
         this.#waiting.delete(MOVE);
         this.#waiting.set(MOVE, old);
       }
     }
     if (moves) this.#lastMove = frame;
     this.#waiting.set(key, frame);
+    if (replaced?.[0] === STATE) this.totals.messagesDropped++;
   }
 
   /** What a drop has lost waits again, ahead of the rest. */
@@ -82,7 +95,9 @@ export class Outbox {
   /** Takes back frames that have not been sent. @param {(frame: Uint8Array) => unknown} test */
   withdraw(test) {
     for (const [key, frame] of this.#waiting) {
-      if (test(frame) && this.#waiting.delete(key)) this.#bytes -= frame.length;
+      if (!test(frame) || !this.#waiting.delete(key)) continue;
+      this.#bytes -= frame.length;
+      if (frame[0] === STATE) this.totals.messagesDropped++;
     }
   }
 

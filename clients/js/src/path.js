@@ -1,4 +1,3 @@
-import { Transport } from "./webtransport.js";
 import { CONTROL, DELETE, Reader, STATE, UNRELIABLE, isPrivate } from "./wire.js";
 
 /** @import { Frame } from "./wire.js" */
@@ -43,11 +42,12 @@ export class Path {
   #timer;
 
   /**
+   * @param {import("./network.js").Network} network
    * @param {string} socketUrl @param {import("./webtransport.js").Offer} offer
    * @param {() => void} onArrival
    */
-  constructor(socketUrl, offer, onArrival) {
-    this.#transport = new Transport(socketUrl, offer, {
+  constructor(network, socketUrl, offer, onArrival) {
+    this.#transport = network.openDatagrams(socketUrl, offer, {
       open: () => this.#probe(),
       data: (datagram) => (this.#accept(datagram), onArrival()),
     });

@@ -27,7 +27,7 @@ export class Router {
   clock = new Clock();
   limits = DEFAULT_LIMITS;
   #hub;
-  #dial;
+  #network;
   #hello;
   #slotOf;
   /** Whose seat the slot is for. A Hub can log in to another account at any time. */
@@ -48,13 +48,13 @@ export class Router {
   #doubting = null;
 
   /**
-   * @param {import("./hub.js").Hub} hub @param {import("./socket.js").Dial} dial
+   * @param {import("./hub.js").Hub} hub @param {import("./traffic.js").CountedNetwork} network
    * @param {Hello} hello @param {(account: string | null) => import("./storage.js").Slot} slotOf
    * @param {number} timeoutMs
    */
-  constructor(hub, dial, hello, slotOf, timeoutMs) {
+  constructor(hub, network, hello, slotOf, timeoutMs) {
     this.#hub = hub;
-    this.#dial = dial;
+    this.#network = network;
     this.#hello = hello;
     this.#slotOf = slotOf;
     this.#timeoutMs = timeoutMs;
@@ -74,6 +74,10 @@ export class Router {
 
   get profile() {
     return this.#connection?.profile ?? this.#profile;
+  }
+
+  get session() {
+    return this.#connection?.session;
   }
 
   get usesUdp() {
@@ -249,7 +253,7 @@ export class Router {
 
   /** @param {string} url @param {string} [ticket] */
   #newConnection(url, ticket) {
-    return new Connection(this.#dial, url, { ...this.#hello, ...this.profile, ticket });
+    return new Connection(this.#network, url, { ...this.#hello, ...this.profile, ticket });
   }
 
   /** @param {Connection} connection @param {Room} room */

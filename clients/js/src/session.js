@@ -47,8 +47,8 @@ export class Session {
   hasTicks = false;
   /** The secret that resumes it. */
   token = "";
-  outbox = new Outbox();
-  #dial;
+  outbox;
+  #network;
   #url;
   #hello;
   #owner;
@@ -90,15 +90,20 @@ export class Session {
   #quitting = false;
 
   /**
-   * @param {import("./socket.js").Dial} dial @param {string} url
+   * @param {import("./traffic.js").CountedNetwork} network @param {string} url
    * @param {import("./connection.js").Hello} hello @param {Owner} owner
    */
-  constructor(dial, url, hello, owner) {
-    this.#dial = dial;
+  constructor(network, url, hello, owner) {
+    this.outbox = new Outbox(network.totals);
+    this.#network = network;
     this.#url = url;
     this.#hello = hello;
     this.#owner = owner;
     this.#holdMs = hello.holdMs ?? Infinity;
+  }
+
+  get isOnline() {
+    return this.#online;
   }
 
   get usesUdp() {
@@ -120,7 +125,7 @@ export class Session {
       this.#lastTry = performance.now() >= this.#giveUpAt;
       this.#timer = setTimeout(() => this.#drop("no answer"), Math.min(ATTEMPT_MS, this.#holdMs));
     }
-    const socket = this.#dial(this.#url, {
+    const socket = this.#network.dial(this.#url, {
       open: () => socket.send(frame),
       close: (reason) => socket === this.#socket && this.#drop(reason),
       data: (chunk) => {
@@ -147,6 +152,7 @@ export class Session {
     const socket = mayDrop && this.#online && this.#socket;
     const hasSpace = socket && socket.bufferedAmount + (this.#batch?.bytes ?? 0) < WINDOW_BYTES;
     if (hasSpace && this.outbox.admit(frame)) this.#stream.send(frame);
+    else if (mayDrop) this.#network.totals.messagesDropped++;
   }
 
   /**
@@ -222,7 +228,7 @@ export class Session {
     this.#datagrams?.moveToStream();
     this.#quitting = true;
     if (this.#online) this.flush();
-    else this.hangUp();
+    else this.#abandon();
   }
 
   hangUp() {
@@ -264,6 +270,7 @@ export class Session {
   /** @param {wire.Frame} frame @param {boolean} reloading */
   #receive(frame, reloading) {
     const { kind, json } = frame;
+    this.#network.totals.messagesReceived++;
     if (kind === wire.SESSION) {
       if (json.type === "synced") {
         this.outbox.catchingUp = false;
@@ -316,7 +323,7 @@ export class Session {
     this.outbox.paced = !this.isOperator;
     this.#online = true;
     if (welcome.webTransport) {
-      this.#path = new Path(this.#url, welcome.webTransport, () => this.#read([]));
+      this.#path = new Path(this.#network, this.#url, welcome.webTransport, () => this.#read([]));
       this.#datagrams = new DatagramQueue(this.#path, this.outbox, this.#stream);
     }
     this.#owner.acked(this.outbox.acknowledge(welcome.received));
@@ -354,7 +361,7 @@ export class Session {
   /** @param {string} reason */
   #drop(reason) {
     const wasOnline = this.#online;
-    if (this.#quitting) return this.hangUp();
+    if (this.#quitting) return this.#abandon();
     if (!this.token) {
       const message = `Could not connect to ${this.#url} (${reason}).`;
       return this.#end(new RoomletError("connect_failed", message));
@@ -375,9 +382,15 @@ export class Session {
     if (wasOnline) this.#owner.status("reconnecting");
   }
 
+  /** Hangs up for good, so what is waiting will never go. */
+  #abandon() {
+    this.hangUp();
+    this.outbox.withdraw(() => true);
+  }
+
   /** @param {RoomletError} error */
   #end(error) {
-    this.hangUp();
+    this.#abandon();
     this.#owner.end(error);
   }
 }

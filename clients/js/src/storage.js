@@ -27,8 +27,9 @@ export function keptValue(key, store = attempt(() => globalThis.document && loca
   };
 }
 
-export function deviceId() {
-  const kept = keptValue("roomlet:device");
+/** @param {string} tabSuffix */
+export function deviceId(tabSuffix) {
+  const kept = keptValue(`roomlet:device${tabSuffix}`);
   const id = kept.get() ?? randomId();
   kept.set(id);
   return id;

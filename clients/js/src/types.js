@@ -65,6 +65,28 @@
  * @property {boolean} [allowGaps] Keeps the seat even if a resume loses events. See the event `gap`.
  * @property {number} [holdMs] Loses the seat after so long away or silent, if the relay's is longer.
  * @property {boolean} [udp] `false` keeps everything on the WebSocket. See `usesUdp`.
+ * @property {BadLink | null} [badLink] Makes the link to the relay worse, to try a game on it.
+ */
+
+/**
+ * @typedef {object} BadLink
+ * @property {number} [delayMs] Added each way.
+ * @property {number} [jitterMs] Up to this much more is added, at random.
+ * @property {number} [loss] The share of packets that are lost, from 0 to 1.
+ * @property {number} [cutEveryMs] How long the link is up before each cut. With 0 there are none.
+ * @property {number} [cutMs] How long a cut lasts, 2,000 by default.
+ */
+
+/**
+ * @typedef {object} Stats
+ * @property {number} bytesSent Without the overhead of TCP, TLS, WebSocket or QUIC.
+ * @property {number} bytesReceived
+ * @property {number} messagesSent Frames of every kind, pings and requests too.
+ * @property {number} messagesReceived
+ * @property {number} messagesDropped Unreliable events and State that this client never sent.
+ * @property {number} bytesWaiting Queued in this client, and not yet sent.
+ * @property {"websocket" | "webtransport" | null} path What carries State and unreliable events now.
+ * @property {number} rtt The round-trip time, in ms.
  */
 
 /**

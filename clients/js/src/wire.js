@@ -116,6 +116,16 @@ function toBytes(data) {
   throw new RoomletError("bad_field", "Send a string, an ArrayBuffer or a view of one.", "bytes");
 }
 
+/** How many frames there are from `start` on. @param {Uint8Array} bytes @param {number} start */
+export function countFrames(bytes, start) {
+  let count = 0;
+  for (let at = start; at + HEADER_BYTES <= bytes.length; count++) {
+    // A DataView would cost an allocation for each message. No body is longer than three bytes say.
+    at += HEADER_BYTES + (bytes[at + 8] | (bytes[at + 9] << 8) | (bytes[at + 10] << 16));
+  }
+  return count;
+}
+
 /** Cuts a byte stream into frames. Each body gets a buffer of its own. */
 export class Reader {
   #header = new Uint8Array(HEADER_BYTES);
