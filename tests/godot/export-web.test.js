@@ -6,7 +6,7 @@ import { examples } from "../../clients/js/test/support/manual.js";
 import { OPEN } from "../../clients/js/test/support/tickets.js";
 import { PLAIN_HOST, setHidden, until } from "../web/support/browser.js";
 import { startCluster, startHub } from "../web/support/hub.js";
-import { addMate, trade } from "./support/datagrams.js";
+import { addMate, timeEchoes, trade } from "./support/datagrams.js";
 import { certify, forward, trust } from "./support/fronts.js";
 import { ok, visit } from "./support/hub.js";
 import { GAME, each, met, noneLeft, party } from "./support/party.js";
@@ -204,6 +204,15 @@ describe("a web export", { concurrency: 2 }, () => {
       ]);
     });
 
+    await t.test("a bad link delays the WebSocket and WebTransport, which stats name", async () => {
+      tab.expectError(/bad_link/);
+      await spy("delete spy.refused");
+      await reopen("127.0.0.1", { bad_link: { delay_ms: 200 } });
+      assert.ok((await tab.get("client.rtt")) >= 400);
+      await tab.until("client.stats().path", "webtransport");
+      assert.ok(Math.min(...(await timeEchoes(tab))) >= 400);
+    });
+
     await t.test("while no frames run, only the latest datagrams are kept", async () => {
       await tab.run("client.close()");
       await tab.page.evaluate(floodWebTransport, 1000);
@@ -222,6 +231,7 @@ describe("a web export", { concurrency: 2 }, () => {
       await spy("delete window.WebTransport");
       await reopen("127.0.0.1");
       assert.equal(await tab.get("client._session._link.path == null"), true);
+      assert.equal(await tab.get("client.stats().path"), "websocket");
       await link.write("by the stream");
       await until("it arrives", () => link.mate.players.get(tab.id)?.state.has(1));
     });

@@ -75,6 +75,13 @@ test("the guide's examples work in an empty project, from the addon's zip", asyn
     await host.run("multiplayer.multiplayer_peer = null");
   });
 
+  await t.test("the example of a bad link hosts a room", async () => {
+    guest.expectError(/bad_link/);
+    const ending =
+      "await multiplayer.multiplayer_peer.room_entered\nreturn multiplayer.is_server()";
+    assert.equal(await run(blockAfter("### A bad link"), ending), true);
+  });
+
   await t.test("the examples of worlds run", async () => {
     const code = `${blockAfter("### Positions and views")}${blockAfter("### Teleporting")}`;
     const open = 'var client := RoomletClient.new()\nawait client.open("localhost", {game = "w"})';

@@ -23,9 +23,7 @@ func open(relay: String, player_name: String) -> RoomletError:
 		return await client.update({name = player_name})
 	client.close()
 	_relay = relay
-	# With no login remembered, two copies on one computer are two players to a hub.
-	var options := {game = GAME, version = VERSION, name = player_name, storage = null}
-	return await client.open(relay, options)
+	return await client.open(relay, {game = GAME, version = VERSION, name = player_name})
 
 
 func create() -> RoomletError:

@@ -49,3 +49,14 @@ export async function trade({ godot, mate }, bodies) {
     });
   }
 }
+
+/** The round trips, in ms, of ten unreliable events that `godot` sends itself through the relay. */
+export const timeEchoes = (godot) =>
+  godot.run(`
+    var trips := []
+    room.event_received.connect(
+      func(body, _from, _channel): trips.append(Time.get_ticks_usec() - bytes_to_var(body)))
+    while trips.size() < 10:
+      room.send(var_to_bytes(Time.get_ticks_usec()), {to = "all", reliable = false})
+      await frames()
+    return trips.map(func(trip): return trip / 1000.0)`);

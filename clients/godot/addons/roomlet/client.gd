@@ -46,15 +46,18 @@ signal follow_failed(error: RoomletError)
 
 const _Address := preload("internal/address.gd")
 const _Caller := preload("internal/caller.gd")
+const _Conditions := preload("internal/bad_link/conditions.gd")
 const _HubRoute := preload("internal/hub_route.gd")
 const _Life := preload("internal/life.gd")
+const _Monitors := preload("internal/monitors.gd")
 const _Options := preload("internal/options.gd")
 const _Route := preload("internal/route.gd")
 const _Session := preload("internal/session.gd")
 const _Signals := preload("internal/signals.gd")
+const _Traffic := preload("internal/traffic.gd")
 
 const _HELLO := "game version name properties ticket device token"
-const _OPEN := _HELLO + " storage timeout_ms tls udp allow_gaps hold_ms"
+const _OPEN := _HELLO + " storage timeout_ms tls udp allow_gaps hold_ms bad_link"
 const _FIXED := "max_players max_spectators cell_size tick_rate"
 const _SETTINGS := _FIXED + " locked join_after_start properties"
 const _OPEN_ROOM := _SETTINGS + " host_migration host_grace_ms teleport"
@@ -107,7 +110,16 @@ var rtt: float:
 var token: String:
 	get:
 		return _route.token()
+## Makes the link to the relay worse, to try a game with lag and resumes on one computer. Set it
+## before [method open], or give it there as an option. Any of these fields may be left out:
+## [br]- [code]delay_ms[/code]: added each way.
+## [br]- [code]jitter_ms[/code]: up to this much more, at random.
+## [br]- [code]loss[/code]: the share that is lost, from 0 to 1. On a stream, that comes late.
+## [br]- [code]cut_every_ms[/code]: how long the link is up between cuts.
+## [br]- [code]cut_ms[/code]: how long a cut lasts, 2,000 by default.
+var bad_link := {}
 
+var _traffic := _Traffic.new()
 var _route := _Route.new(null)
 var _hub_route: _HubRoute:
 	get:
@@ -132,7 +144,7 @@ func _init() -> void:
 ## [br]- [code]name[/code] and [code]properties[/code]: how the player appears in rooms.
 ## [br]- [code]ticket[/code]: says who the player is, to a relay that asks.
 ## [br]- [code]device[/code]: what a kick can bar. By default random, and kept in
-## [code]user://[/code].
+## [code]user://[/code]. In a debug build, each copy of the game that is running has its own.
 ## [br]- [code]token[/code]: the [member token] of an earlier run. If its seat is still held,
 ## [member room] is set when this returns.
 ## [br]- [code]storage[/code]: where a hub's login is remembered. See [RoomletHub].
@@ -144,12 +156,17 @@ func _init() -> void:
 ## [br]- [code]hold_ms[/code]: how long the relay holds this player's seat after it vanishes, as an
 ## int of at least 1,000. It can only shorten the relay's own time, which is 30,000 by default. A
 ## game that runs no frames for that long, as in a hidden tab, loses its seat too.
+## [br]- [code]bad_link[/code]: takes the place of [member bad_link].
 func open(address: Variant, options := {}) -> RoomletError:
 	if _route.is_running():
 		return RoomletError.new("already_open", "The client is open already. Close it first.")
+	options = options.merged({"bad_link": bad_link})
 	var error := _Options.only(options, _OPEN)
+	if not error:
+		error = _Conditions.check(options.bad_link)
 	if error:
 		return error
+	_Monitors.watch(stats)
 	var caller := _Caller.new(self, options)
 	var is_hub := address is RoomletHub or _Address.is_hub(str(address))
 	# This may be a handler of one of its signals.
@@ -168,6 +185,32 @@ func is_open() -> bool:
 ## in UDP beside TCP, in encrypted UDP beside [code]wss://[/code], and by WebTransport in a browser.
 func uses_udp() -> bool:
 	return _session and _session.sender.uses_udp()
+
+
+## What this client has sent to relays and had from them, over its whole life. A debug build shows
+## the same in the debugger's Monitors tab.
+## [br]- [code]bytes_sent[/code], [code]bytes_received[/code]: without the transport's overhead.
+## [br]- [code]messages_sent[/code], [code]messages_received[/code]: frames, pings among them.
+## [br]- [code]messages_dropped[/code]: unreliable messages and State that it discarded unsent.
+## [br]- [code]bytes_waiting[/code]: what it has queued now.
+## [br]- [code]path[/code]: what carries State and unreliable events now: [code]"tcp"[/code],
+## [code]"websocket"[/code], [code]"udp"[/code] or [code]"webtransport"[/code]. It is empty while
+## there is no link.
+## [br]- [code]rtt[/code]: as [member rtt].
+func stats() -> Dictionary:
+	var waiting := _session.sender.waiting_bytes() if _session and _route.connection.running else 0
+	if room and room._seat.held_bytes.is_valid():
+		waiting += room._seat.held_bytes.call()
+	return {
+		"bytes_sent": _traffic.bytes_sent,
+		"bytes_received": _traffic.bytes_received,
+		"messages_sent": _traffic.messages_sent,
+		"messages_received": _traffic.messages_received,
+		"messages_dropped": _traffic.messages_dropped,
+		"bytes_waiting": waiting,
+		"path": _session.transport() if _session else "",
+		"rtt": rtt,
+	}
 
 
 ## Opens a room, with you as its host, and sets [member room]. The options are

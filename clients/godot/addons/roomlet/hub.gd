@@ -42,7 +42,8 @@ var _turns := _Turns.new()
 ## error of every call. The options:
 ## [br]- [code]game[/code] (required): whose saves these are.
 ## [br]- [code]storage[/code]: the folder in which the login is remembered,
-## [code]"user://roomlet"[/code] by default, or [code]null[/code] for none.
+## [code]"user://roomlet"[/code] by default, or [code]null[/code] for none. In a debug build, each
+## further copy of the game that is running has a default folder of its own.
 ## [br]- [code]timeout_ms[/code]: the time that a call may take, 10,000 by default.
 ## [br]- [code]tls[/code]: [TLSOptions], to trust a certificate of your own.
 func _init(address: String, options: Dictionary) -> void:

@@ -70,6 +70,13 @@ func path_kind() -> String:
 	return {"tcp": "udp", "wss": "encryptedUdp"}.get(_scheme, "")
 
 
+# What carries its datagrams, or else its stream, as RoomletClient.stats names it.
+func transport(of_datagrams: bool) -> String:
+	if of_datagrams:
+		return "webtransport" if OS.has_feature("web") else "udp"
+	return "tcp" if _scheme == "tcp" else "websocket"
+
+
 # What a request's Host header says.
 func authority() -> String:
 	return host if port == PORTS[_scheme] else "%s:%d" % [host, port]

@@ -22,6 +22,7 @@ func _init(seat: _Seat) -> void:
 	_seat = seat
 	uplink = _Uplink.new(seat)
 	lanes = _Lanes.new(uplink)
+	seat.held_bytes = lanes.waiting_bytes
 	seat.session.flushing.connect(_on_flushing)
 	seat.sending.connect(_on_sending)
 	seat.excluding.connect(_on_excluding)

@@ -1,8 +1,12 @@
 extends RefCounted
 # Who connects, and how: all that a client's connections have in common.
 
+const _Address := preload("address.gd")
+const _BadAddress := preload("bad_link/bad_address.gd")
+const _Conditions := preload("bad_link/conditions.gd")
 const _Device := preload("device.gd")
 const _Options := preload("options.gd")
+const _Traffic := preload("traffic.gd")
 
 var client: RoomletClient:
 	get:
@@ -12,15 +16,21 @@ var name: String:
 		return str(hello.get("name", "")).strip_edges()
 var hello := {}
 var timeout_ms: int
-var tls: TLSOptions
+var traffic: _Traffic
+var _tls: TLSOptions
+# Null without the option `bad_link`.
+var _conditions: _Conditions
 # Weak, so that a client ends when the game lets go of it.
 var _client: WeakRef
 
 
 func _init(its_client: RoomletClient, options: Dictionary) -> void:
 	_client = weakref(its_client)
+	traffic = its_client._traffic
 	timeout_ms = options.get("timeout_ms", _Options.TIMEOUT_MS)
-	tls = options.get("tls")
+	_tls = options.get("tls")
+	if options.get("bad_link"):
+		_conditions = _Conditions.new(options.bad_link as Dictionary)
 	for field: String in ["game", "version", "name", "properties", "device", "udp"]:
 		if options.get(field) != null:
 			hello[field] = options[field]
@@ -32,6 +42,10 @@ func _init(its_client: RoomletClient, options: Dictionary) -> void:
 	hello = hello.duplicate(true)
 	if "device" not in hello:
 		hello.device = _Device.id()
+
+
+func relay_at(typed: String) -> _Address:
+	return _BadAddress.new(typed, _tls, _conditions) if _conditions else _Address.new(typed, _tls)
 
 
 # As the relay applies an update_player.

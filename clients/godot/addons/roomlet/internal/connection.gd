@@ -68,7 +68,7 @@ func open(secrets: Dictionary) -> RoomletError:
 	_time_left_ms = _caller.timeout_ms
 	var message := "%s did not answer in %d ms." % [address, _time_left_ms]
 	_too_late = RoomletError.new("connect_timeout", message)
-	session = _Session.new(address, _caller.hello.merged(secrets))
+	session = _Session.new(address, _caller.hello.merged(secrets), _caller.traffic)
 	_requests = _Requests.new(session)
 	running = true
 	session.opened.connect(_on_opened)

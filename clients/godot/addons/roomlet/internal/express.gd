@@ -4,16 +4,22 @@ extends RefCounted
 
 const _Path := preload("path.gd")
 const _Periodic := preload("periodic.gd")
+const _Traffic := preload("traffic.gd")
 const _Wire := preload("wire.gd")
 
 # Above the interval of a key that moves at 10 Hz, which then needs no repeats.
 const QUIET_MS := 200
 
+var _traffic: _Traffic
 var _events: Array[PackedByteArray] = []
 # These three are by Wire.state_id.
 var _states: Dictionary[int, PackedByteArray] = {}
 var _owed: Dictionary[int, PackedByteArray] = {}
 var _written_at_ms: Dictionary[int, int] = {}
+
+
+func _init(traffic: _Traffic) -> void:
+	_traffic = traffic
 
 
 static func can_carry(frame: PackedByteArray, path: _Path) -> bool:
@@ -30,6 +36,8 @@ func add_events(frames: Array[PackedByteArray]) -> void:
 
 func add_state(frame: PackedByteArray) -> void:
 	var id := _Wire.state_id_of(frame)
+	if id in _states:
+		_traffic.messages_dropped += 1
 	_states[id] = frame
 	_owed[id] = frame
 	_written_at_ms[id] = Time.get_ticks_msec()
@@ -44,8 +52,13 @@ func owed(state_id: int) -> PackedByteArray:
 	return _owed.get(state_id, PackedByteArray())
 
 
-# The stream has a newer write of this key.
-func forget(state_id: int) -> void:
+# The stream has this frame, which may repeat or replace a write that is kept here.
+func yield_to(frame: PackedByteArray) -> void:
+	var state_id := _Wire.state_id_of(frame)
+	if state_id not in _owed:
+		return
+	if _states.get(state_id, frame) != frame:
+		_traffic.messages_dropped += 1
 	_states.erase(state_id)
 	_owed.erase(state_id)
 	_written_at_ms.erase(state_id)
@@ -61,6 +74,10 @@ func quiet_state(quiet_ms := QUIET_MS) -> Array[PackedByteArray]:
 	return frames
 
 
+func unsent_frames() -> int:
+	return _events.size() + _states.size()
+
+
 func take_events() -> Array[PackedByteArray]:
 	var events := _events
 	_events = []
@@ -70,6 +87,7 @@ func take_events() -> Array[PackedByteArray]:
 func flush(path: _Path, is_periodic: bool) -> void:
 	if _events.is_empty() and _states.is_empty():
 		return
+	_traffic.messages_sent += unsent_frames()
 	var frames := PackedByteArray()
 	for frame: PackedByteArray in take_events() + _states.values():
 		if frames.size() + frame.size() > path.frames_bytes:

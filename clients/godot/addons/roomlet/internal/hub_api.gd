@@ -49,7 +49,7 @@ func _init(address: String, options: Dictionary) -> void:
 		_url = str(parsed).get_slice("?", 0).trim_suffix("/")
 		_timeout_ms = options.get("timeout_ms", _Options.TIMEOUT_MS)
 		_tls = options.get("tls")
-		_file = _TokenFile.new(options.get("storage", _TokenFile.FOLDER), _url)
+		_file = _TokenFile.new(options, _url)
 
 
 static func new_id() -> String:

@@ -131,7 +131,7 @@ func _log_in() -> RoomletError:
 func _reload(earlier: String) -> void:
 	var parts := earlier.split("|", true, 2)
 	if parts.size() == 3 and parts[0] == account():
-		await _move_to(_Address.new(parts[2], caller.tls), {"token": parts[1]}, {})
+		await _move_to(caller.relay_at(parts[2]), {"token": parts[1]}, {})
 
 
 func _enter(type: String, options: Dictionary) -> RoomletError:
@@ -158,7 +158,7 @@ func _is_founder() -> bool:
 
 
 func _join(entry: Dictionary, options := {}) -> RoomletError:
-	var relay := _Address.new(str(entry.relay), caller.tls)
+	var relay := caller.relay_at(str(entry.relay))
 	if relay.error:
 		relay.error.message = "The hub names a relay whose address " + relay.error.message
 	# An entry has the password that the party's leader gave.

@@ -63,6 +63,10 @@ func send(message: PackedByteArray, ids: Array) -> void:
 	_spill(MAX_BYTES)
 
 
+func waiting_bytes() -> int:
+	return _bytes
+
+
 # Call it on every frame.
 func pump() -> void:
 	while _busy and _take_turn(_busy.keys().filter(_may_move)):

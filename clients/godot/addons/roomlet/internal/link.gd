@@ -3,6 +3,7 @@ extends RefCounted
 
 const _Path := preload("path.gd")
 const _Periodic := preload("periodic.gd")
+const _Traffic := preload("traffic.gd")
 
 # The relay closes a WebSocket with these and a code, or else is stopping. A proxy uses others.
 const RELAY_STATUSES: Array[int] = [1002, 1008, 1009]
@@ -13,13 +14,17 @@ var path: _Path
 var failure := ""
 # The error code in a WebSocket's close. A relay that is short of memory may send nothing else.
 var close_code := ""
+var traffic := _Traffic.new()
 var _unsent := PackedByteArray()
+# Frames count as sent at the next flush that sends anything.
+var _uncounted_frames := 0
 # Where a tick's frames start in `_unsent`, or -1 if there are none to mark.
 var _tick_start := -1
 
 
 func write(frame: PackedByteArray) -> void:
 	_unsent.append_array(frame)
+	_uncounted_frames += 1
 	if path:
 		path.sent_marks.count(frame[0])
 
@@ -54,6 +59,9 @@ func flush() -> void:
 		var sent := _send(_unsent)
 		if sent > 0:
 			_unsent = _unsent.slice(sent)
+			traffic.bytes_sent += sent
+			traffic.messages_sent += _uncounted_frames
+			_uncounted_frames = 0
 
 
 # Drives the connection, and returns what has arrived.

@@ -3,6 +3,7 @@ extends RefCounted
 
 const _Link := preload("link.gd")
 const _Pace := preload("pace.gd")
+const _Traffic := preload("traffic.gd")
 const _Wire := preload("wire.gd")
 
 # The most that may wait for the relay's Ack, sent or not.
@@ -17,6 +18,7 @@ const MOVE_SLOT := -1
 var pace := _Pace.new()
 # From a resume until we know which room the frames would reach.
 var is_held := false
+var _traffic: _Traffic
 # In order, by slot. State's slot is its Wire.state_id, and any other frame has a negative one.
 var _waiting: Dictionary[int, PackedByteArray] = {}
 var _last_slot := MOVE_SLOT
@@ -33,6 +35,10 @@ var _sent_weight := 0
 var _gates: Dictionary[int, bool] = {}
 
 
+func _init(traffic: _Traffic) -> void:
+	_traffic = traffic
+
+
 static func is_move(frame: PackedByteArray) -> bool:
 	return frame[0] == _Wire.Kind.STATE and frame[1] == _Wire.PLACED
 
@@ -44,12 +50,18 @@ func add(frame: PackedByteArray) -> bool:
 	if _bytes + frame.size() - replaced_bytes > QUEUE_BYTES:
 		return false
 	_count(frame, 1)
+	var unless_replaced := _waiting.size() + 1
 	_queue(frame)
+	_traffic.messages_dropped += unless_replaced - _waiting.size()
 	return true
 
 
 func is_writing(state_id: int) -> bool:
 	return state_id in _writes
+
+
+func waiting_bytes() -> int:
+	return _bytes - _sent_bytes
 
 
 func has_waiting() -> bool:
@@ -96,10 +108,12 @@ func unacknowledged_requests() -> Dictionary[int, bool]:
 	return requests
 
 
-# Removes the frames that have not been sent.
+# Removes the frames that have not been sent. State among them is never added again.
 func take_waiting() -> Array[PackedByteArray]:
 	var frames: Array[PackedByteArray] = _waiting.values()
 	for slot: int in _waiting.keys():
+		if slot >= MOVE_SLOT:
+			_traffic.messages_dropped += 1
 		_discard(slot)
 	return frames
 

@@ -5,6 +5,7 @@ extends RefCounted
 const _Carrier := preload("carrier.gd")
 const _Frame := preload("frame.gd")
 const _FrameReader := preload("frame_reader.gd")
+const _Traffic := preload("traffic.gd")
 const _Wire := preload("wire.gd")
 
 const PROBE_MS := 500
@@ -31,6 +32,7 @@ var frames_bytes: int
 var sent_marks := _Marks.new()
 var _received_marks := _Marks.new()
 var _carrier: _Carrier
+var _traffic: _Traffic
 # The counters of the last datagram each way, and of the last that the relay has had.
 var _sent := 0
 var _received := 0
@@ -42,8 +44,9 @@ var _arrived: Array[PackedByteArray] = []
 var _overtaken: Dictionary[int, int] = {}
 
 
-func _init(carrier: _Carrier) -> void:
+func _init(carrier: _Carrier, traffic: _Traffic) -> void:
 	_carrier = carrier
+	_traffic = traffic
 	frames_bytes = carrier.frames_bytes
 
 
@@ -53,6 +56,7 @@ func works() -> bool:
 
 func send(frames: PackedByteArray) -> void:
 	_sent += 1
+	_traffic.bytes_sent += _Carrier.HEADER_BYTES + frames.size()
 	var header := [_carrier.id, _sent, _received, sent_marks.barriers, sent_marks.states]
 	_carrier.send(PackedInt32Array(header).to_byte_array() + frames)
 
@@ -65,6 +69,7 @@ func poll() -> void:
 		# One with an id is our own, which somebody has sent back.
 		if datagram.decode_u32(0) == 0:
 			_arrived.append(datagram)
+			_traffic.bytes_received += datagram.size()
 
 
 func has_arrivals() -> bool:

@@ -34,7 +34,7 @@ func _init(its_caller: _Caller) -> void:
 
 
 func open(address: Variant, options: Dictionary) -> RoomletError:
-	var relay := _Address.new(str(address), caller.tls)
+	var relay := caller.relay_at(str(address))
 	if relay.error:
 		return relay.error
 	var secrets := {}

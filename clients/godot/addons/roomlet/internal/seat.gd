@@ -31,6 +31,8 @@ var session: _Session
 var client: RoomletClient
 var me: int
 var leaving := false
+# While there is a RoomletPeer, this returns how much it has yet to give the session.
+var held_bytes: Callable
 var _requests: _Requests
 var _reserved: Dictionary[int, Dictionary] = {}
 

@@ -4,6 +4,7 @@ extends RefCounted
 const _Express := preload("express.gd")
 const _Link := preload("link.gd")
 const _Outbox := preload("outbox.gd")
+const _Traffic := preload("traffic.gd")
 const _Wire := preload("wire.gd")
 
 const TOO_FAST := (
@@ -18,10 +19,11 @@ const TOO_SLOW := (
 # Up to this strain on the link and on the rates, no unreliable event is dropped.
 const EASY_STRAIN := 0.5
 
-var outbox := _Outbox.new()
+var outbox: _Outbox
 # Null while offline.
 var link: _Link
-var _express := _Express.new()
+var _express: _Express
+var _traffic: _Traffic
 # What the link had not taken after the last step, as a part of the most that it may leave.
 var _link_strain := 0.0
 # The game's last frame in which an unreliable event was too large for a datagram. A datagram in the
@@ -30,6 +32,12 @@ var _streaming_frame := -1
 var _has_warned := false
 # The global generator is the game's, which may have seeded it.
 var _random := RandomNumberGenerator.new()
+
+
+func _init(traffic: _Traffic) -> void:
+	outbox = _Outbox.new(traffic)
+	_express = _Express.new(traffic)
+	_traffic = traffic
 
 
 # Returns false if there is no space for a frame that must not be lost.
@@ -54,6 +62,7 @@ func send(frame: PackedByteArray) -> bool:
 # The frames all take the same way, which is decided once.
 func send_unreliable(frames: Array[PackedByteArray]) -> void:
 	if not link or outbox.has_gate():
+		_traffic.messages_dropped += frames.size()
 		return
 	var bytes := 0
 	var largest := 0
@@ -64,7 +73,9 @@ func send_unreliable(frames: Array[PackedByteArray]) -> void:
 		_link_strain > EASY_STRAIN
 		or not outbox.pace.spend_within(EASY_STRAIN, frames.size(), bytes)
 	):
-		frames = frames.filter(_is_spared)
+		var spared := frames.filter(_is_spared)
+		_traffic.messages_dropped += frames.size() - spared.size()
+		frames = spared
 	if link.path and largest > link.path.frames_bytes:
 		_streaming_frame = Engine.get_process_frames()
 	if _is_path_clear():
@@ -79,6 +90,10 @@ func uses_udp() -> bool:
 	return link and link.path and link.path.works()
 
 
+func waiting_bytes() -> int:
+	return outbox.waiting_bytes() + (link.backlog_bytes() if link else 0)
+
+
 # Whether the relay may not have our last write of a key.
 func is_writing(state_id: int) -> bool:
 	return outbox.is_writing(state_id) or _express.is_writing(state_id)
@@ -90,7 +105,8 @@ func repeat_state(quiet_ms := _Express.QUIET_MS) -> void:
 
 
 func forget_room() -> void:
-	_express = _Express.new()
+	_traffic.messages_dropped += _express.unsent_frames()
+	_express = _Express.new(_traffic)
 
 
 # Call it after the link's own flush: the relay drops a datagram that is ahead of the stream.
@@ -99,7 +115,7 @@ func flush_datagrams(is_periodic := false) -> void:
 	if link and link.path:
 		_express.flush(link.path, is_periodic)
 	else:
-		_express.take_events()
+		_traffic.messages_dropped += _express.take_events().size()
 
 
 # Drops are by chance, which grows with the strain. A fixed limit would always drop the end of a
@@ -136,12 +152,14 @@ func _stream_events() -> void:
 	for event: PackedByteArray in _express.take_events():
 		if link:
 			link.write(event)
+		else:
+			_traffic.messages_dropped += 1
 
 
 func _stream(frame: PackedByteArray) -> bool:
 	if not outbox.add(frame):
 		return false
-	_express.forget(_Wire.state_id_of(frame))
+	_express.yield_to(frame)
 	if link:
 		outbox.flush(link)
 	return true

@@ -20,6 +20,7 @@ const _FrameReader := preload("frame_reader.gd")
 const _Link := preload("link.gd")
 const _Path := preload("path.gd")
 const _Sender := preload("sender.gd")
+const _Traffic := preload("traffic.gd")
 const _Wire := preload("wire.gd")
 
 const PING_MS := 2000
@@ -40,7 +41,7 @@ const BAD_TOKEN: Array[String] = ["resume_failed", "bad_field", "too_long"]
 const COUNTED: Array[int] = [_Wire.Kind.CONTROL, _Wire.Kind.EVENT, _Wire.Kind.DELETE]
 
 var clock := _Clock.new()
-var sender := _Sender.new()
+var sender: _Sender
 var limits: Dictionary[String, int] = {}
 var token := ""
 var account := ""
@@ -51,6 +52,7 @@ var has_matches := false
 var has_ticks := false
 var _address: _Address
 var _hello: Dictionary
+var _traffic: _Traffic
 # The field that asks for datagrams in a hello and offers them in a welcome, or empty.
 var _path_kind: String
 var _link: _Link
@@ -77,8 +79,10 @@ var _random := RandomNumberGenerator.new()
 
 
 # A `token` in `hello` is that of an earlier run.
-func _init(address: _Address, hello: Dictionary) -> void:
+func _init(address: _Address, hello: Dictionary, traffic: _Traffic) -> void:
+	sender = _Sender.new(traffic)
 	_address = address
+	_traffic = traffic
 	_hello = hello.merged({"type": "hello", "protocol": 1})
 	_hello.erase("udp")
 	_path_kind = address.path_kind() if hello.get("udp", true) else ""
@@ -171,6 +175,11 @@ func set_guests(guests: int) -> void:
 	sender.outbox.pace.shares = maxi(guests, 1) if _has_host_rates else 1
 
 
+# What carries State and unreliable events now, or empty.
+func transport() -> String:
+	return _address.transport(sender.uses_udp()) if online else ""
+
+
 # Gives up the seat, after all that was sent.
 func quit(exiting := false) -> void:
 	if online:
@@ -187,6 +196,7 @@ func stop() -> void:
 
 func _dial() -> void:
 	_link = _address.dial()
+	_link.traffic = _traffic
 	_reader = _FrameReader.new()
 	_silent_ms = 0
 	_last_try = Time.get_ticks_msec() >= _give_up_at_ms
@@ -226,7 +236,10 @@ func _read(link: _Link) -> bool:
 	var chunk := link.read()
 	if not chunk.is_empty() and link == _link:
 		_silent_ms = 0
-		for frame: _Frame in _reader.read(chunk):
+		var frames := _reader.read(chunk)
+		_traffic.bytes_received += chunk.size()
+		_traffic.messages_received += frames.size()
+		for frame: _Frame in frames:
 			# As late as can be, so that they follow the events that were sent before them.
 			if frame.kind in _Path.MARKED:
 				_read_datagrams(link, false)
@@ -239,6 +252,7 @@ func _read(link: _Link) -> bool:
 func _read_datagrams(link: _Link, stream_was_read: bool) -> void:
 	if link.path and link.path.has_arrivals():
 		for frame: _Frame in link.path.take_frames(stream_was_read):
+			_traffic.messages_received += frame.bundled.size() if frame.bundled else 1
 			if link == _link:
 				received.emit(frame)
 
@@ -293,7 +307,8 @@ func _welcome(welcome: Dictionary) -> void:
 	if not _acknowledge(welcome.received):
 		return
 	if _path_kind in welcome:
-		_link.path = _Path.new(_address.open_carrier(_link, welcome[_path_kind] as Dictionary))
+		var carrier := _address.open_carrier(_link, welcome[_path_kind] as Dictionary)
+		_link.path = _Path.new(carrier, _traffic)
 	sender.outbox.rewind()
 	# We may have been moved meanwhile, and what is queued is for the room that we knew.
 	sender.outbox.is_held = has_gap or (resumed and welcome.inRoom)

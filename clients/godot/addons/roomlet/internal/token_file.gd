@@ -1,9 +1,10 @@
 extends RefCounted
 # The token that is remembered for one hub.
 
+const _Copy := preload("copy.gd")
 const _Turns := preload("turns.gd")
 
-const FOLDER := "user://roomlet"
+const FOLDER := "roomlet"
 const OWNER_ONLY := FileAccess.UNIX_READ_OWNER | FileAccess.UNIX_WRITE_OWNER
 
 # By path, for each file that is in use.
@@ -13,7 +14,8 @@ static var _turns: Dictionary[String, _Turns] = {}
 var _path := ""
 
 
-func _init(folder: Variant, hub: String) -> void:
+func _init(options: Dictionary, hub: String) -> void:
+	var folder: Variant = options.storage if "storage" in options else _Copy.path_of(FOLDER)
 	if folder:
 		var file := str(folder).path_join(hub.md5_text() + ".token")
 		_path = ProjectSettings.globalize_path(file).simplify_path()
