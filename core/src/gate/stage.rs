@@ -51,6 +51,11 @@ impl Stage {
         }
     }
 
+    /// How much longer it may drain, or `None` if it is not draining.
+    pub fn drain_time_left(&self, now: Duration) -> Option<Duration> {
+        if let Step::Draining(until) = self.step { Some(until.saturating_sub(now)) } else { None }
+    }
+
     /// Makes the draining wait for standing rooms alone.
     pub fn abandon_matches(&mut self) {
         self.waits_for_matches = false;

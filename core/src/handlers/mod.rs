@@ -5,7 +5,7 @@
 //! |---|---|
 //! | `classic`, `native`, `operator` | The frames and requests of each kind of client. |
 //! | `matches` | Matches that a game's own servers run. |
-//! | `web`, `admin` | HTTP requests, and the admin port's pages. |
+//! | `web`, `admin`, `metrics` | HTTP requests, and the admin port's pages. |
 //! | `deferred` | The teleports and kicks that Rules have asked for. |
 //! | `departure` | What becomes of a player who has lost its connection, or is sent away. |
 //! | `checkpoint` | What a restart does to players and rooms. |
@@ -19,6 +19,7 @@ pub(crate) mod closing;
 pub(crate) mod deferred;
 pub(crate) mod departure;
 pub(crate) mod matches;
+mod metrics;
 pub(crate) mod native;
 pub(crate) mod operator;
 pub(crate) mod players;

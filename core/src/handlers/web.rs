@@ -2,7 +2,8 @@
 
 use core::mem::replace;
 
-use super::admin::{self, RoundTimes};
+use super::admin;
+use super::metrics::RoundTimes;
 use crate::base::{ConnectionId, Printable, Protocol};
 use crate::delivery::{Connection, Output, Reliability};
 use crate::gate::Gate;
@@ -72,7 +73,8 @@ pub(crate) fn on_request(
             out.upgrade_to_websocket(id)
         }
         Request::Page { path, wants_body } => {
-            if !(is_admin && admin::serve(rooms, out, &site.round_times, id, path, wants_body)) {
+            let times = &site.round_times;
+            if !(is_admin && admin::serve(gate, rooms, out, times, id, path, wants_body)) {
                 let pages = if is_admin { site.admin_pages } else { site.pages };
                 serve(gate, out, id, pages, path, wants_body);
             }

@@ -2,7 +2,7 @@
 
 use super::Relay;
 use crate::memory::{Audit, StateStore};
-use crate::rooms::Owner;
+use crate::rooms::{Census, Owner};
 
 #[doc(hidden)]
 impl Relay<'_> {
@@ -33,6 +33,13 @@ impl Relay<'_> {
             audit_state(audit, self.rooms.state(id, Owner::Teams));
         }
         audit.unowned_blocks()
+    }
+
+    /// Whether counting the players one by one gives what the metrics say.
+    pub fn audit_census(&self) -> bool {
+        let mut census = Census::default();
+        self.rooms.players().iter().for_each(|(_, player)| census.add(player));
+        census == self.rooms.census()
     }
 
     /// All the work that the relay has counted, in about nanoseconds.

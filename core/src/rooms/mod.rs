@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `player`, `room` | The records, and adding and removing them. |
 //! | `seats` | Who sits where, and who is the host. Only this file changes a seat. |
+//! | `census` | How many players are in a room, in the lobby and away. |
 //! | `audience` | Who gets a message or a key of State. |
 //! | `state` | Whose State is whose, and which cell of the grid a player or a key is in. |
 //! | `directory`, `game_versions` | Finding a room by its code, name or properties, and naming its game. |
@@ -14,6 +15,7 @@
 //! | `checkpoint` | Carries all of it across a restart. |
 
 mod audience;
+mod census;
 mod checkpoint;
 mod directory;
 mod fields;
@@ -37,6 +39,7 @@ use crate::containers::table::{Slot, Table};
 use crate::memory::StateSlot;
 use crate::wire::tokens::Code;
 pub(crate) use audience::Audience;
+pub(crate) use census::Census;
 pub(crate) use checkpoint::Restoring;
 use directory::Directory;
 pub(crate) use directory::{Fingerprints, RESERVED, TicketRoom};
@@ -101,6 +104,7 @@ pub(crate) struct Rooms<'a> {
     pub operators: Operators<'a>,
     players: Table<'a, PlayerId, Player>,
     rooms: Table<'a, RoomId, Room>,
+    census: Census,
     players_admitted: u64,
     rooms_opened: u64,
     /// Who sits where: by room, then in order of arrival.
@@ -127,6 +131,7 @@ impl<'a> Rooms<'a> {
             operators: Operators::new(&mut storage.watchers),
             players: Table::new(&mut storage.players),
             rooms: Table::new(&mut storage.rooms),
+            census: Census::default(),
             players_admitted: 0,
             rooms_opened: 0,
             seats: Index::new(&mut storage.seats),

@@ -77,6 +77,7 @@ pub(crate) struct Session {
     /// Whether its client knows the frames of private State, and the notice `host_lost`.
     pub takes_private_state: bool,
     pub paused: bool,
+    /// Change it through [`Rooms::set_away`].
     pub away: bool,
 
     pub team: u8,
@@ -184,6 +185,7 @@ impl Rooms<'_> {
             stays: 0,
         })?;
         self.operators.count += usize::from(is_operator);
+        self.census.add(&self.players[player]);
         Some(player)
     }
 
@@ -194,6 +196,7 @@ impl Rooms<'_> {
             self.operators.stop_watching(player);
             self.remove_offers(player);
         }
+        self.census.remove(&self.players[player]);
         self.players.remove(player);
     }
 

@@ -63,7 +63,8 @@ impl Rooms<'_> {
         let record = &mut self.rooms[room];
         record.spectators += usize::from(role == Role::Spectator);
         let index = record.seat_indexes.take();
-        self.players[player].seat = Some(Seat { role, room, number, index, cell: None });
+        let seat = Seat { role, room, number, index, cell: None };
+        self.recount(player, |record| record.seat = Some(seat));
         self.seats.insert(seat_key(room, number), player);
         self.players[player].stays = self.players[player].stays.wrapping_add(1);
         self.dedicated_hosts += usize::from(role == Role::DedicatedHost);
@@ -72,7 +73,8 @@ impl Rooms<'_> {
 
     /// Takes a player out of its seat, once it is off the grid. Returns the room that it was in.
     pub fn unseat(&mut self, player: PlayerId) -> Option<RoomId> {
-        let Seat { role, room, number, index, .. } = self.players[player].seat.take()?;
+        let Seat { role, room, number, index, .. } =
+            self.recount(player, |record| record.seat.take())?;
         self.rooms[room].spectators -= usize::from(role == Role::Spectator);
         self.rooms[room].seat_indexes.free(index);
         self.seats.remove(seat_key(room, number));

@@ -82,7 +82,7 @@ pub(crate) fn end_session<'a>(
 }
 
 pub(super) fn set_away(rooms: &mut Rooms, out: &mut Output, player: PlayerId, away: bool) {
-    let was_away = core::mem::replace(&mut rooms[player].session.away, away);
+    let was_away = rooms.set_away(player, away);
     report_player(rooms, out, player);
     let Some(room) = rooms[player].room() else {
         return;

@@ -85,7 +85,8 @@ impl<'a> Rooms<'a> {
         let player =
             self.add_player(Protocol::Native, peer, payer, is_operator).ok_or(Fault::Players)?;
         let record = &mut self[player];
-        (record.number, record.name, record.session) = (number, name.bytes().collect(), session);
+        (record.number, record.name) = (number, name.bytes().collect());
+        self.recount(player, |record| record.session = session);
         if let Some(seat @ Seat { room, .. }) = data.read()? {
             self.restore_seat(player, seat)?;
             self.restore_state(data, restoring, room, Owner::Player(player))?;

@@ -344,9 +344,10 @@ impl<'a> Network<'a> {
         assert!(self.relay.stats().pool_used_bytes <= self.relay.limits().pool_bytes);
     }
 
-    /// Checks that every used block has an owner.
+    /// Checks that every used block has an owner, and that every player is counted.
     pub fn audit(&self) {
         let unowned = self.relay.audit_unowned_blocks();
         assert!(unowned.abs() < 0.01, "{unowned} blocks have no owner");
+        assert!(self.relay.audit_census(), "the metrics have lost count of the players");
     }
 }

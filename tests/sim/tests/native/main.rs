@@ -1,5 +1,6 @@
 //! The native protocol on virtual time.
 
+mod admin;
 mod checkpoints;
 mod crowds;
 mod datagrams;

@@ -196,37 +196,6 @@ fn an_announcement_reaches_all_or_one_game_or_one_room() {
 }
 
 #[test]
-fn the_admin_port_counts_and_shows_no_private_rooms_code_or_name() {
-    let net = &mut network();
-    let [public] = Player::room(net, json!({}));
-    let [private, _] = Player::room(net, json!({"private": true}));
-    refusal(net, json!({"game": ""}));
-    net.relay.note_round(MILLISECOND);
-    net.relay.note_round(2 * SECOND);
-    let metrics = http(net, Protocol::Admin, "/metrics");
-    for line in [
-        "players 3",
-        "rooms 2",
-        "messages_received_total 7",
-        "disconnects_total{reason=\"bad_field\"} 1",
-        "loop_seconds_bucket{le=\"0.000500\"} 0",
-        "loop_seconds_bucket{le=\"0.001000\"} 1",
-        "loop_seconds_bucket{le=\"+Inf\"} 2",
-        "loop_seconds_sum 2.001000",
-    ] {
-        assert!(metrics.contains(&format!("\nroomlet_{line}\n")), "{line} in {metrics}");
-    }
-    let rooms = http(net, Protocol::Admin, "/rooms.json");
-    assert!(rooms.contains(r#"[{"number":2,"players":2,"game":"test"},"#), "{rooms}");
-    assert!(rooms.contains(&public.view().code) && !rooms.contains(&private.view().code));
-    assert!(http(net, Protocol::Native, "/metrics").starts_with("HTTP/1.1 404"));
-
-    let link = net.connect(Protocol::Admin);
-    net.send(link, &Peer::new(true, json!({})).open());
-    assert!(net.take(link).starts_with(b"HTTP/1.1 404"));
-}
-
-#[test]
 fn removing_a_key_ends_its_operators_and_not_its_players() {
     let net = &mut network();
     let (mut op, mut ada) = (operator(net), log_in(net, "ada"));
