@@ -4,16 +4,13 @@ import { BUSHES, distance, HEIGHT, RADIUS, WIDTH } from "./arena.js";
 
 /** @import { Point } from "./arena.js" */
 /** @import { Match } from "./messages.js" */
-/** @typedef {{ id: number, name: string, away: boolean, mine: boolean, at: Point }} Figure */
+/** @import { Player } from "./roomlet/index.js" */
+/** @typedef {Player & { color: string, mine: boolean, at: Point }} Figure */
 
-const COLORS = "#ffd166 #6ecbff #ff9ecd #b9f27c #c3a6ff #ffa66b #7df5e0 #e6e2d3".split(" ");
 const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector("canvas"));
 const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 /** @type {Map<number, Point>} A point that lags behind each player, to show their motion. */
 const tails = new Map();
-
-/** @param {number} id */
-export const colorOf = (id) => COLORS[(id - 2) % COLORS.length];
 
 /** @type {(color: string, x: number, y: number, width: number, height?: number) => void} */
 function oval(color, x, y, width, height = width) {
@@ -60,7 +57,7 @@ function drawLawn() {
 }
 
 /** @type {(figure: Figure, match: Match | null, now: number) => void} */
-function drawFigure({ id, name, away, mine, at }, match, now) {
+function drawFigure({ id, name, color, away, mine, at }, match, now) {
   const tail = tails.get(id) ?? at;
   const lean = { x: at.x - tail.x, y: at.y - tail.y };
   tails.set(id, { x: tail.x + lean.x / 6, y: tail.y + lean.y / 6 });
@@ -82,7 +79,7 @@ function drawFigure({ id, name, away, mine, at }, match, now) {
       oval(glow, Math.cos(angle) * RADIUS, Math.sin(angle) * RADIUS - hop, 9);
     }
   }
-  oval(colorOf(id), 0, -hop, RADIUS);
+  oval(color, 0, -hop, RADIUS);
   for (const side of [-8, 8]) {
     const [x, y] = [side + lean.x * look * 7, lean.y * look * 6 - 4 - hop];
     oval("#fff", x, y, 7, away ? 1 : 8);

@@ -3,6 +3,7 @@
 import { confine, spawn } from "./arena.js";
 import { draw } from "./draw.js";
 import { direction } from "./input.js";
+import { withLooks } from "./looks.js";
 import { POSITION, readMatch, readPosition } from "./messages.js";
 import { Smoother } from "./roomlet/index.js";
 import { referee } from "./rules.js";
@@ -46,10 +47,11 @@ export function runGame(me, room, signal) {
     const { x, y } = direction();
     here = confine({ x: here.x + x * speed * elapsed, y: here.y + y * speed * elapsed });
 
-    const figures = [...room.players.values()].map(({ id, name, away }) => {
+    const figures = withLooks(room.players.values()).map((player) => {
+      const { id } = player;
       const seen = smoothers.get(id)?.sample(now);
       const at = id === room.me ? here : seen ? { x: seen[0], y: seen[1] } : spawn(id);
-      return { id, name, away, at, mine: id === room.me };
+      return { ...player, at, mine: id === room.me };
     });
     draw(figures, match, now);
   }

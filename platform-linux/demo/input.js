@@ -6,24 +6,36 @@ import { $ } from "./dom.js";
 
 const FULL_SPEED_PX = 32;
 const held = new Set();
-/** @type {{ from: Point, to: Point } | null} */
+/** @type {{ pointerId: number, from: Point, to: Point } | null} */
 let drag = null;
 
 addEventListener("keydown", (event) => {
-  if (event.target instanceof HTMLInputElement || event.ctrlKey || event.metaKey) return;
-  if (event.code.startsWith("Arrow") && !$("room").hidden) event.preventDefault();
-  held.add(event.code);
+  const { code, target } = event;
+  const isArrow = code.startsWith("Arrow");
+  // An empty field has no use for the arrows, so a player who has just said something can run.
+  const isTyping = target instanceof HTMLInputElement && (target.value || !isArrow);
+  if (code === "Escape") $("say").blur();
+  if (isTyping || event.ctrlKey || event.metaKey) return;
+  if (isArrow && !$("room").hidden) event.preventDefault();
+  held.add(code);
 });
 addEventListener("keyup", (event) => held.delete(event.code));
 // A key that is let go in another tab sends no keyup here.
 addEventListener("blur", () => held.clear());
 
+// Only the first finger steers.
 $("arena").onpointerdown = ({ x, y, pointerId }) => {
+  $("say").blur();
   $("arena").setPointerCapture(pointerId);
-  drag = { from: { x, y }, to: { x, y } };
+  drag ??= { pointerId, from: { x, y }, to: { x, y } };
 };
-$("arena").onpointermove = ({ x, y }) => drag && (drag.to = { x, y });
-$("arena").onpointerup = $("arena").onpointercancel = () => (drag = null);
+$("arena").onpointermove = ({ x, y, pointerId }) => {
+  if (drag?.pointerId === pointerId) drag.to = { x, y };
+};
+// The lawn may be gone by the time that the finger lifts.
+onpointerup = onpointercancel = ({ pointerId }) => {
+  if (drag?.pointerId === pointerId) drag = null;
+};
 
 /** @param {string[]} codes */
 const pressed = (...codes) => Number(codes.some((code) => held.has(code)));

@@ -10,9 +10,11 @@ import { confine } from "./arena.js";
  * @property {number} it
  * @property {number} huntAt Until then, "it" is frozen.
  * @property {number} [awayAt] When "it" dropped, if it is away.
+ * @property {number} [aloneAt] Since when all players but one are away.
  * @property {number} scoreAt When the next points are due.
  * @property {number} endsAt The end of the round.
  * @property {Record<number, number>} scores
+ * @property {string[]} [winners] Once it is over. These are names, since a winner may leave.
  */
 
 export const POSITION = 1; // A key of each player's State.
@@ -39,8 +41,9 @@ export function readPosition(bytes) {
 export function readMatch(room) {
   const match = parse(room.state.get(MATCH));
   if (!match?.scores || typeof match.scores !== "object") return null;
-  const { startedAt, round, it, huntAt, scoreAt, endsAt, scores } = match;
+  const { startedAt, round, it, huntAt, scoreAt, endsAt, scores, winners = [] } = match;
   const numbers = [startedAt, round, it, huntAt, scoreAt, endsAt, ...Object.values(scores)];
   if (!numbers.every(Number.isFinite)) return null;
+  if (!Array.isArray(winners) || winners.some((name) => typeof name !== "string")) return null;
   return room.status === "waiting" || startedAt === room.startedAt ? match : null;
 }

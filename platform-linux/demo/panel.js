@@ -1,12 +1,14 @@
 // All around the lawn: the status line, the buttons, the share link, the players and the path.
 
 import { $, element, handler, toast } from "./dom.js";
-import { colorOf } from "./draw.js";
+import { withLooks } from "./looks.js";
 import { readMatch } from "./messages.js";
-import { ROUND_MS, ROUNDS } from "./rules.js";
+import { present, ROUND_MS, ROUNDS } from "./rules.js";
 
 /** @import { Client, Room } from "./roomlet/index.js" */
 /** @import { Match } from "./messages.js" */
+
+const LIST = new Intl.ListFormat("en");
 
 /** @type {(me: Client, room: Room, signal: AbortSignal) => void} */
 export function runPanel(me, room, signal) {
@@ -14,8 +16,7 @@ export function runPanel(me, room, signal) {
   $("code").textContent = room.code;
   $("link").value = location.href;
   $("copy").onclick = handler(copyLink);
-  $("leave").onclick = handler(() => room.leave());
-  $("start").onclick = handler(() => room.start());
+  $("start").onclick = handler(() => start(room));
   $("ready").onclick = handler(() => room.updatePlayer({ ready: !isReady() }));
 
   function render() {
@@ -27,7 +28,7 @@ export function runPanel(me, room, signal) {
     $("ready").hidden = started;
     $("ready").ariaPressed = String(isReady());
     $("start").hidden = started || !room.isHost;
-    $("start").disabled = room.players.size < 2;
+    $("start").disabled = present(room).length < 2;
     $("round").textContent = started && match ? `Round ${match.round} of ${ROUNDS}` : "";
     $("clock").textContent = started && match ? clock(match, me.now()) : "";
     const path = me.usesUdp ? "WebTransport" : "WebSocket";
@@ -38,6 +39,17 @@ export function runPanel(me, room, signal) {
   render();
   const timer = setInterval(render, 100);
   signal.addEventListener("abort", () => clearInterval(timer));
+}
+
+/** @param {Room} room */
+async function start(room) {
+  const awaited = present(room).filter(({ ready }) => !ready);
+  const names = awaited.map(({ id, name }) => (id === room.me ? "you" : name));
+  if (names.length) return toast(`Waiting for ${LIST.format(names)} to press Ready.`);
+  // The relay starts only if everyone is ready, and nobody should wait for a closed tab.
+  const absent = [...room.players.values()].filter(({ ready }) => !ready);
+  await Promise.all(absent.map(({ id }) => room.updatePlayer({ ready: true }, id)));
+  await room.start();
 }
 
 async function copyLink() {
@@ -57,16 +69,16 @@ function clock({ endsAt }, now) {
 
 /** @type {(room: Room, match: Match | null) => string} */
 function describe(room, match) {
-  const players = [...room.players.values()];
   if (room.status === "started") {
-    const it = match && room.players.get(match.it);
+    const it = withLooks(room.players.values()).find(({ id }) => id === match?.it);
     return !it ? "Get set…" : it.id === room.me ? "You are it!" : `${it.name} is it. Run!`;
   }
-  if (players.length < 2) return "Share the link to play.";
-  const best = Math.max(1, ...players.map(({ id }) => match?.scores[id] ?? 0));
-  const winners = players.filter(({ id }) => match?.scores[id] === best).map(({ name }) => name);
-  if (winners.length) return `${winners.join(" and ")} won! Again?`;
-  return `${players.filter(({ ready }) => ready).length} of ${players.length} ready`;
+  const winners = LIST.format(match?.winners ?? []);
+  const result = winners ? `${winners} won! ` : match ? "Match cut short. " : "";
+  const players = present(room);
+  if (players.length < 2) return result || "Share the link to play.";
+  const readyCount = players.filter(({ ready }) => ready).length;
+  return result + (result && !readyCount ? "Again?" : `${readyCount} of ${players.length} ready`);
 }
 
 /**
@@ -78,11 +90,12 @@ function renderPlayers(room, match) {
   for (const row of $("players").querySelectorAll("li")) {
     if (!room.players.has(row.value)) row.remove();
   }
-  for (const { id, name, ready, away } of room.players.values()) {
+  for (const { id, name, color, ready, away } of withLooks(room.players.values())) {
     const row = $("players").querySelector(`[value="${id}"]`) ?? addRow(room, id);
     const [blob, label, badges, kick, score] = row.children;
     const flags = { you: id === room.me, host: id === room.host, away, ready: ready && !started };
     blob.classList.toggle("it", started && match?.it === id);
+    /** @type {HTMLElement} */ (blob).style.color = color;
     label.textContent = name;
     badges.textContent = Object.entries(flags)
       .flatMap(([flag, on]) => (on ? flag : []))
@@ -96,8 +109,8 @@ function renderPlayers(room, match) {
 function addRow(room, id) {
   const [blob, kick] = [element("i"), element("button", "Kick")];
   blob.className = "blob";
-  blob.style.color = colorOf(id);
-  kick.onclick = handler(() => room.kick(id, { reason: "The host removed you from the room." }));
+  const reason = "The host removed you from the room.";
+  kick.onclick = handler(() => room.kick(id, { reason, bar: true }));
   const row = element("li", blob, element("span"), element("small"), kick, element("b"));
   row.setAttribute("value", String(id));
   return $("players").appendChild(row);

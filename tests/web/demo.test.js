@@ -1,72 +1,18 @@
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
-import { connect } from "../../clients/js/src/index.js";
 import { connectOperator } from "../../clients/js/src/operator.js";
 import { OPEN, OPERATOR, sign } from "../../clients/js/test/support/tickets.js";
 import { CHAT, MATCH, POSITION } from "../../platform-linux/demo/messages.js";
-import { launchBrowser, PLAIN_HOST, setHidden, until } from "./support/browser.js";
-import { startRelay } from "./support/relay.js";
+import { PLAIN_HOST, setHidden, until } from "./support/browser.js";
+import { tagScenario as scenario } from "./support/scenario.js";
 import * as tag from "./support/tag-page.js";
 
 const { find, hasBadge, hold, inCorner, reaches, row, say, scoreOf, shows, start, walkToCorner } =
   tag;
-const DESKTOP = { viewport: { width: 900, height: 600 } };
-const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };
-
-let browser;
-before(async () => (browser = await launchBrowser()));
-after(() => browser?.close());
-
-/** Gives a test its own relay, and fails it on any error in any of its pages. */
-function scenario(title, body, flags) {
-  test(title, { timeout: 120_000 }, async (t) => {
-    const relay = await startRelay(flags);
-    const contexts = [];
-    const bots = [];
-    const errors = [];
-    t.after(async () => {
-      for (const bot of bots) bot.close();
-      for (const context of contexts) await context.close();
-      await relay.stop();
-    });
-
-    async function open(name, { url = relay.httpUrl, device = DESKTOP, prepare } = {}) {
-      const context = await browser.newContext(device);
-      contexts.push(context);
-      context.setDefaultTimeout(15_000);
-      const page = await context.newPage();
-      page.on("pageerror", (error) => errors.push(error.stack));
-      page.on("console", (line) => line.type() === "error" && errors.push(line.text()));
-      await prepare?.(page);
-      await page.goto(url);
-      await page.locator("main:visible").waitFor();
-      await tag.rename(page, name);
-      return page;
-    }
-
-    async function pair() {
-      const ada = await open("Ada");
-      await ada.click("#create button");
-      await hasBadge(ada, "Ada", "host");
-      const bob = await open("Bob", { url: await ada.inputValue("#link") });
-      for (const page of [ada, bob]) await row(page, "Bob").waitFor();
-      return [ada, bob];
-    }
-
-    async function bot(name) {
-      bots.push(await connect(relay.url, { game: "tag", version: "2", name }));
-      return bots.at(-1);
-    }
-
-    await body({ relay, open, pair, bot });
-    assert.deepEqual(errors, []);
-  });
-}
 
 scenario("two players see each other move, and one tags the other", async ({ pair }) => {
   const [ada, bob] = await pair();
   await ada.click("#start");
-  await shows(ada, "#toast", /ready/);
+  await shows(ada, "#toast", "Waiting for you and Bob to press Ready.");
   await walkToCorner(bob, "Bob", ada);
 
   await start(ada, bob);
@@ -82,7 +28,7 @@ scenario("two players see each other move, and one tags the other", async ({ pai
 });
 
 scenario(
-  'an "it" who closes the tab is replaced while the seat is still held',
+  'an "it" who closes the tab is replaced, and the match ends, while the seat is still held',
   async ({ pair }) => {
     const [ada, bob] = await pair();
     await start(ada, bob);
@@ -90,8 +36,29 @@ scenario(
     await ada.close();
     await shows(bob, "#status", "You are it!");
     await hasBadge(bob, "Ada", "away");
+    await shows(bob, "#status", "Match cut short.");
+    await hasBadge(bob, "Ada", "away");
   },
+  ["--seat-hold", "5m"],
 );
+
+scenario("a closed tab holds up no start, and a match needs an opponent", async ({ pair, bot }) => {
+  const [ada, bob] = await pair();
+  const room = await (await bot("Cy")).join(await ada.innerText("#code"));
+  await bob.close();
+  await ada.click("#ready");
+  await shows(ada, "#status", "1 of 2 ready");
+  await ada.click("#start");
+  await shows(ada, "#toast", "Waiting for Cy to press Ready.");
+  await room.updatePlayer({ ready: true });
+  await shows(ada, "#status", "2 of 2 ready");
+  await ada.click("#start");
+  await shows(ada, "#round", "1 of 3");
+
+  await row(ada, "Bob").getByRole("button", { name: "Kick" }).click();
+  await room.leave();
+  await shows(ada, "#status", "Match cut short.");
+});
 
 scenario("markup in names and chat stays text", async ({ pair }) => {
   const [ada, bob] = await pair();
@@ -152,7 +119,7 @@ scenario("the match goes on with its scores when the host leaves", async ({ pair
   await until("Cy scores", async () => (await scoreOf(bob, "Cy")) > before);
 });
 
-scenario("rounds follow each other, and the last names the winner", async ({ open, bot }) => {
+scenario("rounds follow each other, and the result outlasts the winner", async ({ open, bot }) => {
   const cy = await bot("Cy");
   const room = await cy.create({ tickRate: 25 });
   const ada = await open("Ada");
@@ -167,7 +134,7 @@ scenario("rounds follow each other, and the last names the winner", async ({ ope
   // As host, the bot winds the match forward to the end of a round, and leaves the rest to the page.
   async function endRound(round) {
     const times = { startedAt: room.startedAt, huntAt: 0, scoreAt: 0, endsAt: 0 };
-    const scores = { [room.me]: 5, [id]: 9 };
+    const scores = { [room.me]: 5 * round, [id]: 9 };
     room.setRoomState(MATCH, JSON.stringify({ ...times, round, it: room.me, scores }));
     await room.handOver(id);
   }
@@ -179,8 +146,13 @@ scenario("rounds follow each other, and the last names the winner", async ({ ope
   await until("the bot is host", () => room.isHost);
   await setHidden(ada, false);
   await endRound(3);
-  await shows(ada, "#status", "Ada won!");
+  await shows(ada, "#status", "Cy won!");
   await ada.locator("#ready").waitFor();
+
+  await (await bot("Di")).join(room.code);
+  await room.leave();
+  await row(ada, "Cy").waitFor({ state: "detached" });
+  assert.equal(await ada.innerText("#status"), "Cy won! Again?");
 });
 
 scenario("malformed messages from another player break nothing", async ({ open, bot }) => {
@@ -247,8 +219,40 @@ scenario("the list offers public rooms, and each refusal shows its sentence", as
   assert.equal(await bob.getByRole("button", { name: "Kick" }).count(), 0);
 
   await row(ada, "Bob").getByRole("button", { name: "Kick" }).click();
-  await shows(bob, "#toast", "The host removed you");
-  await bob.locator("#lobby").waitFor();
+  await shows(bob, "#note", "The host removed you");
+});
+
+scenario("a kicked player is kept out, and is told so after a reload", async ({ pair }) => {
+  const [ada, bob] = await pair();
+  const link = await ada.inputValue("#link");
+  await bob.goto("about:blank");
+  await row(ada, "Bob").getByRole("button", { name: "Kick" }).click();
+  await row(ada, "Bob").waitFor({ state: "detached" });
+  await bob.goto(link);
+  await shows(bob, "#toast", /host/);
+  await bob.click("#quick");
+  await hasBadge(bob, "Bob", "host");
+  assert.notEqual(await bob.inputValue("#link"), link);
+});
+
+scenario("the lobby takes a pasted link, a double click and many rooms", async (world) => {
+  const codes = [];
+  for (let i = 0; i < 51; i++) codes.push((await (await world.bot("Cy")).create()).code);
+  const ada = await world.open("Ada");
+  await shows(ada, "#rooms", codes[20]);
+  await ada.click("#more");
+  await shows(ada, "#rooms", codes[50]);
+
+  await ada.fill("#join-code", ` ${world.relay.httpUrl}/#${codes[50]} `);
+  await ada.click("#join button");
+  await shows(ada, "#code", codes[50]);
+  await ada.click("#leave");
+
+  // In one task, so that the second click comes before the answer to the first.
+  await ada.locator("#quick").evaluate((button) => (button.click(), button.click()));
+  await say(ada, "Hello");
+  await shows(ada, "#log", "Hello");
+  assert.equal(await ada.textContent("#toast"), "");
 });
 
 scenario("a private room is not listed", async ({ open, bot }) => {
@@ -295,25 +299,6 @@ scenario("a dropped player is told, shown as away, and comes back", async ({ ope
   await row(ada, "Bob").filter({ hasNotText: "away" }).waitFor();
 });
 
-scenario("a finger moves the player, and the page fits a phone", async ({ open }) => {
-  const ada = await open("Ada", { device: PHONE });
-  const width = () => ada.evaluate(() => document.documentElement.scrollWidth);
-  assert.equal(await width(), PHONE.viewport.width);
-  await ada.tap("#quick");
-  await row(ada, "Ada").waitFor();
-  assert.equal(await width(), PHONE.viewport.width);
-
-  const box = await ada.locator("canvas").boundingBox();
-  const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
-  const devtools = await ada.context().newCDPSession(ada);
-  const touch = (type, ...touchPoints) =>
-    devtools.send("Input.dispatchTouchEvent", { type, touchPoints });
-  await touch("touchStart", { x, y });
-  await touch("touchMove", { x: x - 60, y: y - 60 });
-  await reaches(ada, "Ada", inCorner);
-  await touch("touchEnd");
-});
-
 scenario(
   "an announcement is shown as text, and so is the relay's stopping",
   async ({ relay, open }) => {
@@ -326,7 +311,7 @@ scenario(
     relay.stop("SIGTERM");
     await shows(ada, "#toast", /stops within \d{3} s/);
     await relay.stop("SIGINT");
-    await shows(ada, "#connection", /stopping/);
+    await shows(ada, "#connection", "Reconnecting");
   },
   [...OPEN, "--drain-time", "10m"],
 );
@@ -339,4 +324,13 @@ scenario("the page shows its path and round trip", async ({ relay, open }) => {
     await shows(page, "#path", path);
     assert.match(await page.innerText("#path"), /^\w+ · \d+ ms round trip$/);
   }
+});
+
+scenario("the address can ask for a bad link, and may hold other things", async (world) => {
+  const ada = await world.open("Ada", { url: `${world.relay.httpUrl}/?delayMs=100&from=mail` });
+  await ada.click("#create button");
+  await shows(ada, "#path", "round trip");
+  assert.ok(Number(/\d+/.exec(await ada.innerText("#path"))) >= 190);
+  await ada.click("#leave");
+  assert.match(await ada.evaluate(() => location.href), /\?delayMs=100&from=mail$/);
 });

@@ -7,15 +7,13 @@ import { serveModes } from "../../clients/js/test/support/serving.js";
 import { OPEN } from "../../clients/js/test/support/tickets.js";
 import { next, record, text } from "../../clients/js/test/support/world.js";
 import { OWN_TLS } from "../godot/support/tls.js";
-import { launchBrowser, until } from "./support/browser.js";
+import { FAILED_TRY, launchBrowser, until } from "./support/browser.js";
 import { startRestartable } from "./support/restart.js";
 import * as tag from "./support/tag-page.js";
 import * as world from "./support/world-page.js";
 
 const { hasBadge, hold, row, say, scoreOf, shows } = tag;
 const LIMIT = { timeout: 120_000 };
-/** Chromium logs each try that finds no relay. */
-const FAILED_TRY = /^WebSocket connection to .* failed|^Failed to establish a connection to/;
 
 let browser;
 before(async () => (browser = await launchBrowser()));

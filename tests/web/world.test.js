@@ -1,46 +1,14 @@
 // Walks around the example world as a person does, and reads the page's text and pixels.
 
-import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
-import { launchBrowser, until } from "./support/browser.js";
-import { startRelay } from "./support/relay.js";
-import { hold, rename, say, shows } from "./support/tag-page.js";
-import { PORTAL, SHEEP, SLIME, VIEWPORT, WORLD } from "./support/world-page.js";
-import { clickOn, drawSlowly, find, positionOf, walkTo } from "./support/world-page.js";
+import { until } from "./support/browser.js";
+import { worldScenario as scenario } from "./support/scenario.js";
+import { hold, say, shows } from "./support/tag-page.js";
+import { PORTAL, SHEEP, SLIME } from "./support/world-page.js";
+import { clickOn, find, positionOf, walkTo } from "./support/world-page.js";
 
 const SECOND_CLOAK = "b06cf0";
 
-let browser;
-before(async () => (browser = await launchBrowser()));
-after(() => browser?.close());
-
-/** Gives a test its own world, and fails it on any error in any of its pages. */
-function scenario(title, body) {
-  test(title, { timeout: 120_000 }, async (t) => {
-    const world = await startRelay([], WORLD);
-    const pages = [];
-    const errors = [];
-    t.after(async () => {
-      for (const page of pages) await page.close();
-      await world.stop();
-    });
-    await body(async (name, prepare = () => {}) => {
-      const page = await browser.newPage({ viewport: VIEWPORT });
-      pages.push(page);
-      page.on("pageerror", (error) => errors.push(error.stack));
-      page.on("console", (line) => line.type() === "error" && errors.push(line.text()));
-      await drawSlowly(page);
-      await page.addInitScript(prepare);
-      await page.goto(world.httpUrl);
-      await shows(page, "#position", ",");
-      await rename(page, name);
-      return page;
-    });
-    assert.deepEqual(errors, []);
-  });
-}
-
-scenario("a second player walks out of view, into it, and out again", async (open) => {
+scenario("a second player walks out of view, into it, and out again", async ({ open }) => {
   const [ada, bob] = [await open("Ada"), await open("Bob")];
   const isDrawn = async () => Boolean(await find(ada, SECOND_CLOAK));
   await walkTo(bob, [700, 780]); // No tree hides him along this line.
@@ -57,9 +25,10 @@ scenario("a second player walks out of view, into it, and out again", async (ope
   await shows(ada, "#count", "2 on this map");
 });
 
-scenario("a speeding player is pulled back to where the others see it", async (open) => {
+scenario("a speeding player is pulled back to where the others see it", async ({ open }) => {
   // All of Bob's steps take the socket, where they can be held back.
-  const [ada, bob] = [await open("Ada"), await open("Bob", () => delete window.WebTransport)];
+  const prepare = (page) => page.addInitScript(() => delete window.WebTransport);
+  const [ada, bob] = [await open("Ada"), await open("Bob", { prepare })];
   await walkTo(ada, [700, 700]);
   await walkTo(bob, [500, 780]);
   // Holding his steps back lets him run far before the server answers, so that the pull is a long one.
@@ -98,7 +67,7 @@ scenario("a speeding player is pulled back to where the others see it", async (o
   });
 });
 
-scenario("NPCs move while the player stands still", async (open) => {
+scenario("NPCs move while the player stands still", async ({ open }) => {
   const ada = await open("Ada");
   const first = await until("a sheep is drawn", () => find(ada, SHEEP));
   await until(
@@ -111,7 +80,7 @@ scenario("NPCs move while the player stands still", async (open) => {
   );
 });
 
-scenario("the portal leads to the cave and back, and chat reaches both maps", async (open) => {
+scenario("the portal leads to the cave and back, and chat reaches both maps", async ({ open }) => {
   const [ada, bob] = [await open("Ada"), await open("<i>Bob")];
   await walkTo(bob, [900, 700]);
   await clickOn(bob, PORTAL);
@@ -128,4 +97,10 @@ scenario("the portal leads to the cave and back, and chat reaches both maps", as
   await clickOn(bob, PORTAL);
   await shows(bob, "#map", "meadow");
   await shows(ada, "#count", "2 on this map");
+});
+
+scenario("the address can ask for a bad link, and a bad value is named", async (world) => {
+  const ada = await world.open("Ada", { url: `${world.relay.httpUrl}/?delayMs=20&from=mail` });
+  await ada.goto(`${world.relay.httpUrl}/?loss=5`);
+  await shows(ada, "#status", '"loss" of badLink');
 });

@@ -6,26 +6,46 @@ import { CHAT, readLine } from "./messages.js";
 
 const MAX_LINES = 100;
 
+/** @type {string[]} This player's lines that have yet to come back, perhaps on the other map. */
+const unheard = [];
+
 /** @param {Room} room @param {HTMLInputElement} input @param {HTMLElement} log */
 export function runChat(room, input, log) {
+  /** Puts lines that nobody got back in the box. @param {string[]} lines */
+  function giveBack(lines) {
+    if (lines.length) input.value = [...lines, input.value].join(" ").trim();
+  }
+
+  room.on("left", ({ code }) => code !== "teleported" && giveBack(unheard.splice(0)));
   room.on("eventReceived", (bytes, _from, channel) => {
     if (channel !== CHAT) return;
     const { name, text } = readLine(bytes);
+    // The server answers each line in turn: with the line, or with a refusal, which has no name.
+    if (!name) giveBack(unheard.splice(0, 1));
+    else if (text === unheard[0]) unheard.shift();
+
     const [line, who, words] = ["li", "b", name ? "bdi" : "i"].map((tag) =>
       document.createElement(tag),
     );
     who.textContent = name;
     words.textContent = text;
     line.append(who, " ", words);
+    const isAtEnd = log.scrollHeight - log.scrollTop < log.clientHeight + 8;
     log.append(line);
     if (log.children.length > MAX_LINES) log.children[0].remove();
-    log.scrollTop = log.scrollHeight;
+    if (isAtEnd) log.scrollTop = log.scrollHeight;
   });
 
   /** @type {HTMLFormElement} */ (input.form).onsubmit = (event) => {
     event.preventDefault();
-    if (room.active && input.value.trim()) room.send(input.value, { channel: CHAT });
+    // The line must come back as it went, so what UTF-8 or the server would change goes now.
+    const text = input.value.replace(/[\p{Cc}\p{Cs}]/gu, " ").trim();
+    if (!text) return input.blur(); // Gives the keys back to the walker.
+    if (!room.active) return;
+    room.send(text, { channel: CHAT });
+    unheard.push(text);
     input.value = "";
-    input.blur(); // Gives the keys back to the walker.
+    input.focus();
+    log.scrollTop = log.scrollHeight;
   };
 }

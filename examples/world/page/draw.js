@@ -12,6 +12,7 @@ import { CAVE, drawGround, MEADOW, propPlaces } from "./scenery.js";
  * @property {Room} room
  * @property {Layout} layout
  * @property {Walker} walker
+ * @property {Map<number, string>} names
  * @property {Map<number, Smoother>} players
  * @property {Map<number, Smoother>} npcs
  */
@@ -53,7 +54,7 @@ export class Screen {
     stand(pen, layout.portal, portal, nowMs);
 
     /** @param {number} id */
-    const personOf = (id) => person(id, room.players.get(id)?.name ?? "");
+    const personOf = (id) => person(id, scene.names.get(id) ?? "", room.players.get(id)?.away);
     const figures = propPlaces(layout)
       .filter(isShown)
       .map((at) => ({ at, figure: theme.prop }));

@@ -34,9 +34,10 @@ export function label(pen, text, x, y, color = "#ffffff") {
   pen.fillText(text, x, y);
 }
 
-/** @type {(id: number, name: string) => Figure} */
-export const person = (id, name) => (pen) => {
+/** @type {(id: number, name: string, isAway?: boolean) => Figure} */
+export const person = (id, name, isAway) => (pen) => {
   const cloak = CLOAKS[id % CLOAKS.length];
+  if (isAway) pen.globalAlpha = 0.45;
   shadow(pen, 18);
   oval(pen, cloak, 0, -14, 14, 15);
   oval(pen, "#ffdcb8", 0, -33, 11);

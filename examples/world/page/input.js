@@ -26,17 +26,22 @@ export class Input {
   constructor(canvas, cheat) {
     this.#cheat = cheat;
     addEventListener("keydown", ({ code, target, repeat }) => {
-      if (repeat) return;
-      if (!(target instanceof HTMLInputElement && target.type === "text")) this.#keys.add(code);
+      const field = target instanceof HTMLInputElement && target.type === "text" ? target : null;
+      // An empty field has no use for the arrows, so a player who has just said something can walk.
+      const isTyping = field && (field.value || !code.startsWith("Arrow"));
+      if (code === "Escape") field?.blur();
+      if (!repeat && !isTyping) this.#keys.add(code);
     });
     addEventListener("keyup", ({ code }) => this.#keys.delete(code));
     addEventListener("blur", () => this.#keys.clear());
+    // Only the first finger steers.
     canvas.onpointerdown = (event) => {
+      if (!event.isPrimary) return;
       canvas.setPointerCapture(event.pointerId);
       [this.#pointer, this.#isDown] = [event, true];
     };
-    canvas.onpointermove = (event) => this.#isDown && (this.#pointer = event);
-    canvas.onlostpointercapture = () => (this.#isDown = false);
+    canvas.onpointermove = (event) => event.isPrimary && this.#isDown && (this.#pointer = event);
+    canvas.onlostpointercapture = (event) => event.isPrimary && (this.#isDown = false);
   }
 
   /** Forgets the keys and the pointer, which would carry the player back through a portal. */

@@ -1,16 +1,17 @@
-// Start here: connects to the server that served the page, and runs whichever map the player is on.
+// Start here: stays connected to the server that served the page, and runs the player's map.
 
 import { runChat } from "./chat.js";
 import { Screen } from "./draw.js";
 import { Input } from "./input.js";
 import { LAYOUT, readLayout } from "./messages.js";
-import { connect } from "./roomlet/index.js";
+import { keepName, labelPlayers, listNames, ownName } from "./names.js";
+import { connect, stayConnected } from "./roomlet/index.js";
 import { watchSights } from "./sights.js";
 import { Walker } from "./walker.js";
 
-/** @import { Room } from "./roomlet/index.js" */
+/** @import { Client, Room } from "./roomlet/index.js" */
 
-const NAMES = "Alder Briar Cedar Fern Hazel Ivy Moss Reed Rowan Sage Sorrel Willow".split(" ");
+const OFFLINE = "No connection to the server. Reconnecting…";
 const CHEAT_FACTOR = 5;
 /** A tab that was hidden does not catch up in one leap. */
 const MAX_FRAME_MS = 200;
@@ -50,42 +51,52 @@ function enter(room) {
     // The way walked while offline would arrive as one leap.
     const speed = isOnline ? layout.speed * (input.isCheating ? CHEAT_FACTOR : 1) : 0;
     walker.move(input.step(walker.at, speed * seconds, (point) => screen.toMap(point)));
-    screen.draw({ room, layout, walker, ...sights }, walker.at, nowMs);
+    const names = labelPlayers(room);
+    screen.draw({ room, layout, walker, names, ...sights }, walker.at, nowMs);
 
-    const near = [...sights.players.keys()].map((id) => room.players.get(id)?.name);
-    show("near", near.join(", ") || "nobody");
-    show("count", `${room.players.size} on this map`);
+    show("near", listNames([...sights.players.keys()].map((id) => names.get(id))) || "nobody");
+    show("count", `${[...room.players.values()].filter(({ away }) => !away).length} on this map`);
     show("position", walker.at.map(Math.round).join(", "));
   })();
 }
 
-async function main() {
-  const url = new URL(".", location.href).href.replace(/^http/, "ws");
-  const name = sessionStorage.getItem("name") ?? NAMES[Math.floor(Math.random() * NAMES.length)];
-  const me = await connect(url, { game: "world", name });
-  /** @param {string} trouble */
-  function showLink(trouble) {
-    isOnline = !trouble;
-    show("status", trouble);
-  }
+/** @param {string} trouble */
+function showLink(trouble) {
+  isOnline = !trouble;
+  show("status", trouble);
+}
+
+/** Runs for the first connection, and for each one that replaces it. @param {Client} me */
+async function onConnected(me) {
   showLink("");
-  me.on("reconnecting", () => showLink("Connection lost. Reconnecting…"));
+  me.on("reconnecting", () => showLink(OFFLINE));
   me.on("reconnected", () => showLink(""));
-  me.on("closed", (error) => error && showLink(error.message));
+  me.on("announcement", (text) => show("status", text));
+  me.on("stopping", (stopsAt) => {
+    const seconds = Math.max(0, Math.ceil((stopsAt - me.now()) / 1000));
+    show("status", `The server stops within ${seconds} s.`);
+  });
   me.on("teleported", enter);
   enter(me.room ?? (await me.joinOrCreate("@meadow")));
 
-  const showName = () => sessionStorage.setItem("name", ($("name").value = me.name));
-  showName();
   $("name").disabled = $("say").disabled = false;
   $("name").onchange = async () => {
     $("name").blur();
-    await me.update({ name: $("name").value.trim() || me.name }).then(
-      () => show("status", ""),
-      (error) => show("status", error.message),
-    );
-    showName();
+    const trouble = await me.update({ name: $("name").value.trim() || me.name }).catch((it) => it);
+    if (isOnline) show("status", trouble?.message ?? "");
+    keepName(($("name").value = me.name));
   };
 }
 
-main().catch((error) => show("status", error.message));
+function open() {
+  const url = new URL(".", location.href).href.replace(/^http/, "ws");
+  // An address that ends in "?delayMs=100&loss=0.05" shows how the game bears a bad link.
+  const asked = [...new URLSearchParams(location.search)].filter(([key]) => /Ms$|^loss$/.test(key));
+  const badLink = asked[0] && Object.fromEntries(asked.map(([key, text]) => [key, Number(text)]));
+  keepName(($("name").value = ownName));
+  return connect(url, { game: "world", name: ownName, badLink });
+}
+
+stayConnected(open, { onConnected, onRetry: () => showLink(OFFLINE) }).catch((error) =>
+  showLink(error.message),
+);

@@ -127,10 +127,14 @@ impl Rules for World {
         Verdict::Drop
     }
 
-    fn on_teleport_refused(&mut self, game: &mut Game, player: PlayerId, _: Error) {
+    fn on_teleport_refused(&mut self, game: &mut Game, player: PlayerId, error: Error) {
         if let Some(visitor) = visitor(&mut self.visitors, player) {
             visitor.is_in_portal = false;
-            chat::tell(game, player, "The map beyond the portal cannot take you now.");
+            let why = match error.code() {
+                "stopping" => "The portal is shut, since the server is about to stop.",
+                _ => "The map beyond the portal cannot take you now.",
+            };
+            chat::tell(game, player, why);
         }
     }
 

@@ -19,6 +19,7 @@ pub const PAGES: &[Page] = &[
     page!("/input.js"),
     page!("/main.js"),
     page!("/messages.js"),
+    page!("/names.js"),
     page!("/scenery.js"),
     page!("/sights.js"),
     page!("/walker.js"),

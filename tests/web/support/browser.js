@@ -5,6 +5,9 @@ import { chromium } from "playwright-core";
 /** A name for the loopback address that the browser does not trust as it does localhost. */
 export const PLAIN_HOST = "tag.test";
 
+/** Chromium logs each try that finds no server. */
+export const FAILED_TRY = /^WebSocket connection to .* failed|^Failed to establish a connection to/;
+
 function findChromium() {
   const folders = (process.env.PATH ?? "").split(delimiter);
   const paths = ["chromium", "chromium-browser"].flatMap((name) =>
@@ -60,4 +63,20 @@ export function setHidden(page, hidden) {
     });
     document.dispatchEvent(new Event("visibilitychange"));
   }, hidden);
+}
+
+/** Does to a page what the setting "block all cookies" would. */
+export function blockSiteData(page) {
+  return page.addInitScript(() => {
+    const get = () => {
+      throw new DOMException("Access is denied for this document.", "SecurityError");
+    };
+    Object.defineProperties(window, { localStorage: { get }, sessionStorage: { get } });
+  });
+}
+
+/** Resolves to `touch(type, ...fingers)`. A `touchEnd` names the fingers that lift, or none for all. */
+export async function touchScreen(page) {
+  const devtools = await page.context().newCDPSession(page);
+  return (type, ...touchPoints) => devtools.send("Input.dispatchTouchEvent", { type, touchPoints });
 }

@@ -28,6 +28,8 @@ export async function say(page, text) {
 /** Where the page draws a player, in the arena's units: the middle of all that has their colour. */
 export function find(page, name) {
   const look = (blob, arenaWidth) => {
+    // A player who has come back has a new row.
+    if (!blob.isConnected) return null;
     const [red, green, blue] = getComputedStyle(blob).color.match(/\d+/g).map(Number);
     const canvas = document.querySelector("canvas");
     const { data, width } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
