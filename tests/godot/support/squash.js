@@ -33,6 +33,7 @@ export async function startMatch(host, players) {
 /** Holds a player over a victim, until the host sees them there. */
 export async function hover(player, host, victim, height = 2) {
   const name = await player.get("room.client.name");
+  await host.run("hold_still(victim)", { victim });
   await player.run("hover(victim, height)", { victim, height });
   await host.until("is_over(who, victim, height)", true, { who: name, victim, height });
 }

@@ -53,8 +53,9 @@ func hover(over: String, height: float):
 	vars.pin = pin
 
 
+# It is exact, or an earlier jump that the host sees late could pass for the hover.
 func is_over(upper: String, lower: String, height: float) -> bool:
-	return body(upper).position.distance_to(body(lower).position + Vector3.UP * height) < 2
+	return body(upper).position.distance_to(body(lower).position + Vector3.UP * height) < 0.1
 
 
 # Lets our body fall on what it hovers over, and returns the name and worth of what it hit.
@@ -68,12 +69,29 @@ func drop() -> Array:
 	me.position = target.position + Vector3.UP * (target.height - 0.05)
 	me.velocity = Vector3.DOWN
 	me.set_physics_process(true)
+	# Our own stomp is counted within `landed_on` if we are the host, so this listens first.
+	var stomps := []
+	var count := func(where): stomps.append(where)
+	scene.get_node("Room/Match").stomped.connect(count.unbind(2), CONNECT_ONE_SHOT)
 	var victim: Node3D = await me.landed_on
+	var hit := [str(victim.name), victim.points]
+	# The bounce could end on another victim. And a host that stalls could see us leave before it
+	# reads the claim, so we stay until it has counted the stomp.
+	me.set_physics_process(false)
+	await until(func(): return not stomps.is_empty())
 	land()
-	return [str(victim.name), victim.points]
+	return hit
 
 
-# At once, since the bounce could end on another victim.
+# On the host. The others see a creep in the past, so only a still one is where they see it.
+# It stands in the middle, away from the players. The creep that was held before walks on.
+func hold_still(victim: String):
+	for creep in get_tree().get_nodes_in_group("creeps"):
+		creep.set_physics_process(creep.name != victim)
+	if body(victim) is SquashCreep:
+		body(victim).position = Vector3.ZERO
+
+
 func land():
 	var me := body(room.client.name)
 	_stop_hovering()
