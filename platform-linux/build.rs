@@ -1,4 +1,6 @@
 //! Packs the built-in pages into one compressed archive, a third of their size. `src/pages.rs` unpacks it.
+//!
+//! It also sets `cfg(web)` in the builds that have tokio and `--pages`: all but the plain relay of Linux.
 
 use std::path::PathBuf;
 use std::{env, fs, io};
@@ -11,9 +13,16 @@ const LEFT_OUT: [&str; 5] =
     ["node-socket.js", "operator.js", "snapshot.js", "ticket.js", "types.js"];
 
 fn main() -> io::Result<()> {
+    println!("cargo::rustc-check-cfg=cfg(web)");
+    let is_linux = env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux");
+    if !is_linux || env::var_os("CARGO_FEATURE_TLS").is_some() {
+        println!("cargo::rustc-cfg=web");
+    }
+
     let mut fields = Vec::new();
     for (folder, site, base) in FOLDERS {
-        println!("cargo::rerun-if-changed={folder}");
+        let folder = follow_link(folder.into())?;
+        println!("cargo::rerun-if-changed={}", folder.display());
         let mut entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
         entries.sort_by_key(fs::DirEntry::file_name);
         for entry in entries {
@@ -27,4 +36,9 @@ fn main() -> io::Result<()> {
     }
     let archive = miniz_oxide::deflate::compress_to_vec(fields.join("\0").as_bytes(), 10);
     fs::write(PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it")).join("pages"), archive)
+}
+
+/// Git for Windows checks a symbolic link out as a file that holds the link's target.
+fn follow_link(path: PathBuf) -> io::Result<PathBuf> {
+    Ok(if path.is_file() { path.with_file_name(fs::read_to_string(&path)?) } else { path })
 }

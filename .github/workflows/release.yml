@@ -33,14 +33,14 @@ jobs:
           path: dist/
           if-no-files-found: error
 
-  tokio:
+  desktop:
     strategy:
       matrix:
         include:
           - { runner: windows-latest, target: x86_64-pc-windows-msvc, ending: .exe }
           - { runner: macos-latest, target: aarch64-apple-darwin, ending: "" }
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 20
+    timeout-minutes: 40
     env:
       TARGET: ${{ matrix.target }}
       ENDING: ${{ matrix.ending }}
@@ -53,9 +53,11 @@ jobs:
           persist-credentials: false
       - run: |
           rustup target add "$TARGET"
-          cargo build --locked --release --package roomlet-tokio --target "$TARGET"
+          cargo build --locked --release --package roomlet --package roomlet-hub --target "$TARGET"
           mkdir dist
-          cp "target/$TARGET/release/roomlet-tokio$ENDING" "dist/roomlet-tokio-$TARGET-untested$ENDING"
+          for name in roomlet roomlet-hub; do
+            cp "target/$TARGET/release/$name$ENDING" "dist/$name-$TARGET$ENDING"
+          done
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
@@ -64,7 +66,7 @@ jobs:
 
   # The only job that can write, and it runs none of the repository's code.
   publish:
-    needs: [test, linux, tokio]
+    needs: [test, linux, desktop]
     runs-on: ubuntu-latest
     timeout-minutes: 10
     permissions:
@@ -74,12 +76,12 @@ jobs:
         with:
           merge-multiple: true
       - run: |
-          sha256sum roomlet-tokio-* >>SHA256SUMS
+          sha256sum ./*-windows-* ./*-apple-* >>SHA256SUMS
           sha256sum --check --strict SHA256SUMS
           gh release create "$GITHUB_REF_NAME" ./* --repo "$GITHUB_REPOSITORY" --verify-tag --notes "$NOTES"
         env:
           GH_TOKEN: ${{ github.token }}
           NOTES: >-
             Check a download with `sha256sum --check --ignore-missing SHA256SUMS`.
-            The `roomlet-tokio` builds for Windows and macOS are **untested**, and are for
-            developing a game: `docs/embedding.md` has what they leave out.
+            The builds for Windows and macOS are for developing a game, and have not been run
+            on those systems: `docs/running.md` has what they leave out.

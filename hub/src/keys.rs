@@ -1,8 +1,7 @@
 //! The key that hubs and relays share: it signs tickets, and proves an operator.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -16,7 +15,7 @@ use serde::de::IgnoredAny;
 use crate::error::{Code, Fatal, Result, warn_rarely};
 use crate::hub::since_1970;
 use crate::options::Options;
-use crate::random;
+use crate::{private, random};
 
 pub struct Keys {
     path: PathBuf,
@@ -44,7 +43,7 @@ impl Keys {
     pub fn open(options: &Options) -> Result<Self, Fatal> {
         let path = options.key_path()?;
         if options.key_file.is_none() && !path.exists() {
-            let file = File::options().write(true).create_new(true).mode(0o600).open(&path);
+            let file = private::create_file(&path);
             file.and_then(|mut file| writeln!(file, "{}", random::secret()).and(file.sync_all()))
                 .map_err(Fatal::about(format!("cannot write {path:?}")))?;
         }

@@ -21,26 +21,26 @@ mod metrics;
 mod options;
 mod passwords;
 mod platform;
+mod private;
 mod random;
 mod rates;
 mod recovery_code;
 mod relays;
 mod store;
+#[cfg_attr(not(target_os = "linux"), path = "no_systemd.rs")]
+mod systemd;
 mod text;
 
 use std::io::Write;
 use std::net::Ipv4Addr;
-use std::os::fd::AsFd;
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use roomlet::Supervisor;
+use roomlet::portable::{Signal, Signals};
 use roomlet_core::Protocol;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::TcpListener;
 use tokio::runtime::Runtime;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::oneshot;
 
 use error::Fatal;
@@ -71,19 +71,14 @@ fn main() -> ExitCode {
 }
 
 fn run(options: Options) -> Result<(), Fatal> {
-    let hard = getrlimit(Resource::Nofile).maximum;
     // With fewer descriptors, newcomers wait for one.
-    let _ = setrlimit(Resource::Nofile, Rlimit { current: hard, maximum: hard });
+    let _ = rlimit::increase_nofile_limit(u64::MAX);
     let listener = http::listen(options.listen())?;
     let _lock = options.lock_data()?;
     let keys = Keys::open(&options)?;
     // The relay starts before any thread, since each must inherit the signals that it blocks.
     let mut relay = options.relay()?.map(roomlet::Server::start).transpose()?;
-    match &relay {
-        Some(relay) => relay.hold_listener(listener.as_fd()),
-        // The last run may have had a relay, whose ports systemd still holds.
-        None => roomlet::release_held_listeners(),
-    }
+    systemd::hold_listener(&listener, relay.as_ref());
     // The rest of the hub's routes, such as its metrics, stay off the public port.
     let visitors = relay.as_mut().map(|relay| {
         relay.take_visitors(
@@ -105,10 +100,7 @@ fn run(options: Options) -> Result<(), Fatal> {
     match relay {
         // The relay takes the signals, and the hub goes on serving while the relay drains.
         Some(relay) => relay.run()?,
-        None => {
-            let signalled = signalled(Supervisor::from_environment()?);
-            runtime.block_on(signalled).map_err(Fatal::about("cannot take signals"))?;
-        }
+        None => runtime.block_on(wait_for_stop())?,
     }
     let _ = stop.send(());
     runtime.block_on(async {
@@ -135,21 +127,10 @@ fn own_record(relay: &roomlet::Server, options: &Options) -> Option<RelayRecord>
     })
 }
 
-/// Waits for a signal to stop, and meanwhile tells systemd what a relay would.
-async fn signalled(mut supervisor: Supervisor) -> std::io::Result<()> {
+async fn wait_for_stop() -> Result<(), Fatal> {
+    let mut signals = Signals::take().map_err(Fatal::about("cannot take signals"))?;
+    systemd::report()?;
     // SIGHUP makes a relay read its keys again. A hub does that unasked, and must not die of it.
-    let _ignored = signal(SignalKind::hangup())?;
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    supervisor.notify("READY=1");
-    let started = Instant::now();
-    loop {
-        supervisor.ping_watchdog(started.elapsed());
-        let ping_at = started + supervisor.due.unwrap_or_default();
-        tokio::select! {
-            _ = terminate.recv() => return Ok(()),
-            _ = interrupt.recv() => return Ok(()),
-            () = tokio::time::sleep_until(ping_at.into()), if supervisor.due.is_some() => {}
-        }
-    }
+    while signals.recv().await == Signal::Reload {}
+    Ok(())
 }

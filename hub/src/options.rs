@@ -1,9 +1,8 @@
 //! The command line.
 
 use std::ffi::OsString;
-use std::fs::{DirBuilder, File, TryLockError};
+use std::fs::{File, TryLockError};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -166,7 +165,7 @@ impl Options {
 
     /// Returns the path of a file in the data folder, and makes the folder if it is missing.
     pub fn data_file(&self, name: &str) -> Result<PathBuf, Fatal> {
-        let made = DirBuilder::new().recursive(true).mode(0o700).create(&self.data);
+        let made = crate::private::create_folder(&self.data);
         made.map_err(Fatal::about(format!("cannot make {:?}", self.data)))?;
         Ok(self.data.join(name))
     }
@@ -176,14 +175,18 @@ impl Options {
         if self.database.is_some() {
             return Ok(None);
         }
-        let folder = File::open(self.data_file(".")?);
-        let folder = folder.map_err(Fatal::about(format!("cannot open {:?}", self.data)))?;
-        match folder.try_lock() {
+        // Windows cannot lock a folder.
+        let lock = match cfg!(windows) {
+            true => File::create(self.data_file("hub.lock")?),
+            false => File::open(self.data_file(".")?),
+        };
+        let lock = lock.map_err(Fatal::about(format!("cannot open {:?}", self.data)))?;
+        match lock.try_lock() {
             Err(TryLockError::WouldBlock) => {
                 Err(Fatal::Failed(format!("another hub is using {:?}; see --data", self.data)))
             }
             // Some file systems have no locks.
-            _ => Ok(Some(folder)),
+            _ => Ok(Some(lock)),
         }
     }
 

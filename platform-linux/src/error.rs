@@ -1,3 +1,5 @@
+use std::io::ErrorKind;
+use std::net::SocketAddr;
 use std::{fmt, io};
 
 /// Why the relay did not start, or stopped. A failure shows as one line, with the cure if there is one.
@@ -18,8 +20,34 @@ impl Error {
         Self::Failed(format!("a system call failed: {}", error.into()))
     }
 
+    pub(crate) fn cannot_listen(address: SocketAddr, error: io::Error) -> Self {
+        let cause: &dyn fmt::Display = match error.kind() {
+            ErrorKind::AddrInUse => {
+                &"the port is in use; stop the program that has it, or name another port"
+            }
+            // Hyper-V and WSL reserve ranges of ports, which change at each boot.
+            ErrorKind::PermissionDenied if cfg!(windows) => {
+                &"Windows has reserved the port; name another"
+            }
+            ErrorKind::PermissionDenied => {
+                &"permission denied; name a port above 1023, or grant CAP_NET_BIND_SERVICE"
+            }
+            ErrorKind::AddrNotAvailable => {
+                &"this machine has no such address; name one that it has, or a port alone"
+            }
+            _ => &error,
+        };
+        Self::Failed(format!("cannot listen on {address}: {cause}"))
+    }
+
+    pub(crate) fn cannot_take_udp(address: SocketAddr, error: io::Error) -> Self {
+        Self::Failed(format!(
+            "cannot take UDP on {address}: {error}; name another port, or pass --no-udp"
+        ))
+    }
+
     /// Makes the error for a library's call that had no reason to fail.
-    #[cfg(feature = "tls")]
+    #[cfg(all(target_os = "linux", feature = "tls"))]
     pub(crate) fn unexpected(error: impl fmt::Display) -> Self {
         Self::Failed(format!("cannot set up TLS: {error}"))
     }
@@ -35,17 +63,3 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
-
-#[doc(hidden)]
-impl From<rustix::io::Errno> for Error {
-    fn from(errno: rustix::io::Errno) -> Self {
-        Self::system(errno)
-    }
-}
-
-#[doc(hidden)]
-impl From<nix::Error> for Error {
-    fn from(errno: nix::Error) -> Self {
-        Self::system(errno)
-    }
-}

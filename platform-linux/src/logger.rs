@@ -1,11 +1,10 @@
-//! Log lines on standard error. Logging never allocates, and drops a line rather than block.
+//! Log lines on standard error. Logging never allocates, and on Linux it drops a line rather than block.
 
 use std::fmt::Write as _;
 use std::io::{Write as _, stderr};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 /// A pipe that is writable at all takes a line of this length without blocking.
 const MAX_LINE_BYTES: usize = 1024;
@@ -20,8 +19,7 @@ impl Log for Stderr {
     }
 
     fn log(&self, record: &Record) {
-        if poll(&mut [PollFd::new(&stderr(), PollFlags::OUT)], Some(&Timespec::default())) == Ok(0)
-        {
+        if would_block() {
             LOST_LINES.fetch_add(1, Ordering::Relaxed);
             return;
         }
@@ -43,6 +41,17 @@ impl Log for Stderr {
     }
 
     fn flush(&self) {}
+}
+
+#[cfg(target_os = "linux")]
+fn would_block() -> bool {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    poll(&mut [PollFd::new(&stderr(), PollFlags::OUT)], Some(&Timespec::default())) == Ok(0)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn would_block() -> bool {
+    false
 }
 
 /// Sends the [`log`] crate's lines to standard error, unless a logger is set already.

@@ -40,7 +40,7 @@ fn a_faulty_command_line_gets_its_cause() {
     let relay = Relay::start(&[]);
     let taken = relay.classic.to_string();
     for (args, cause) in [
-        (["--classic", &taken], &*format!("cannot listen on {taken}: Address already in use")),
+        (["--classic", &taken], &*format!("cannot listen on {taken}: the port is in use")),
         (["--listen", "70000"], "cannot use \"70000\": invalid socket address"),
         (["--max-stall", "5"], "time unit needed"),
         (["--io-threads", "2"], "invalid option '--io-threads'"),

@@ -1,4 +1,4 @@
-//! The command line: a few of `roomlet`'s flags.
+//! The command line. It has other defaults than `roomlet`'s, and takes other forms, such as `500ms`.
 
 use std::error::Error;
 use std::fmt::Display;
@@ -6,6 +6,7 @@ use std::net::{AddrParseError, IpAddr, Ipv4Addr, SocketAddr};
 
 use lexopt::Arg::{Long, Short};
 use lexopt::Parser;
+use roomlet::Options;
 use roomlet_core::{Limits, Protocol};
 
 const HELP: &str = "\
@@ -17,7 +18,7 @@ An ADDR is a port, an IP address, or both. A port alone is on 127.0.0.1; use 0.0
   --listen ADDR            the native protocol, over TCP, WebSocket and UDP
   --classic ADDR           the classic protocol
   --no-udp                 do not take UDP on the native port
-  --max-players N          players at once, up to 4096 [4096]
+  --max-players N          players at once, up to 16384 [4096]
   --classic-room-size N    seats in a classic room, up to 900 [10]
   --max-message-rate N     frames a second from one connection [5000]
   --max-byte-rate SIZE     bytes a second from one connection [2MiB]
@@ -28,43 +29,34 @@ An ADDR is a port, an IP address, or both. A port alone is on 127.0.0.1; use 0.0
 const NATIVE: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 6754);
 const CLASSIC: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 6753);
 
-pub struct Options {
-    pub ports: Vec<(Protocol, SocketAddr)>,
-    pub limits: Limits,
-}
-
-impl Options {
-    pub fn from_command_line() -> Result<Self, Box<dyn Error>> {
-        let (mut native, mut classic, mut limits) = (None, None, Limits::default());
-        (limits.udp, limits.backpressure) = (true, true);
-        let args = &mut Parser::from_env();
-        while let Some(arg) = args.next()? {
-            match arg {
-                Long("listen") => native = Some(value(args, |text| address(text, NATIVE))?),
-                Long("classic") => classic = Some(value(args, |text| address(text, CLASSIC))?),
-                Long("no-udp") => limits.udp = false,
-                Long("max-players") => limits.max_players = value(args, str::parse)?,
-                Long("classic-room-size") => limits.classic_room_size = value(args, str::parse)?,
-                Long("max-message-rate") => limits.messages_per_second = value(args, str::parse)?,
-                Long("max-byte-rate") => limits.bytes_per_second = value(args, size)?,
-                Long("max-backlog") => limits.backlog_bytes = value(args, size)?,
-                Long("max-stall") => limits.stall_time = value(args, humantime::parse_duration)?,
-                Long("max-silence") => {
-                    limits.silence_time = value(args, humantime::parse_duration)?
-                }
-                Short('h') | Long("help") => {
-                    println!("{HELP}");
-                    std::process::exit(0);
-                }
-                _ => return Err(format!("{}; try --help", arg.unexpected()).into()),
+pub fn from_command_line() -> Result<Options, Box<dyn Error>> {
+    let (mut native, mut classic, mut limits) = (None, None, Limits::default());
+    limits.udp = true;
+    let args = &mut Parser::from_env();
+    while let Some(arg) = args.next()? {
+        match arg {
+            Long("listen") => native = Some(value(args, |text| address(text, NATIVE))?),
+            Long("classic") => classic = Some(value(args, |text| address(text, CLASSIC))?),
+            Long("no-udp") => limits.udp = false,
+            Long("max-players") => limits.max_players = value(args, str::parse)?,
+            Long("classic-room-size") => limits.classic_room_size = value(args, str::parse)?,
+            Long("max-message-rate") => limits.messages_per_second = value(args, str::parse)?,
+            Long("max-byte-rate") => limits.bytes_per_second = value(args, size)?,
+            Long("max-backlog") => limits.backlog_bytes = value(args, size)?,
+            Long("max-stall") => limits.stall_time = value(args, humantime::parse_duration)?,
+            Long("max-silence") => limits.silence_time = value(args, humantime::parse_duration)?,
+            Short('h') | Long("help") => {
+                println!("{HELP}");
+                std::process::exit(0);
             }
+            _ => return Err(format!("{}; try --help", arg.unexpected()).into()),
         }
-        if (native, classic) == (None, None) {
-            (native, classic) = (Some(NATIVE), Some(CLASSIC));
-        }
-        let ports = [Some(Protocol::Native).zip(native), Some(Protocol::Classic).zip(classic)];
-        Ok(Self { ports: ports.into_iter().flatten().collect(), limits })
     }
+    if (native, classic) == (None, None) {
+        (native, classic) = (Some(NATIVE), Some(CLASSIC));
+    }
+    let ports = [Some(Protocol::Native).zip(native), Some(Protocol::Classic).zip(classic)];
+    Ok(Options::from_parts(ports.into_iter().flatten().collect(), limits))
 }
 
 fn value<T, E: Display>(

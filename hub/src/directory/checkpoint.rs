@@ -1,9 +1,8 @@
 //! The file that carries a lone hub's leases across a restart with `--keep-rooms`. Without it, a
 //! queue's room would outlive its roster.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::time::Duration;
 
@@ -11,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Directory, Lease, NO_LIMIT};
 use crate::hub::since_1970;
+use crate::private;
 
 #[derive(Deserialize, Serialize)]
 struct Checkpoint {
@@ -52,8 +52,7 @@ impl Directory {
 /// Only its owner may read the file, since a summons can have a room's password.
 fn write(path: &Path, checkpoint: &Checkpoint) -> io::Result<()> {
     let _ = fs::remove_file(path);
-    let mut file = File::options().write(true).create_new(true).mode(0o600).open(path)?;
-    file.write_all(&serde_json::to_vec(checkpoint)?)
+    private::create_file(path)?.write_all(&serde_json::to_vec(checkpoint)?)
 }
 
 /// Deletes the file, or after a crash it would bring back waits that have been matched since.

@@ -24,6 +24,7 @@ use tokio::time::{sleep, timeout};
 use crate::error::{Fatal, warn_rarely};
 use crate::hub::Hub;
 use crate::store::Entrance;
+use crate::systemd;
 
 const MAX_CONNECTIONS: usize = 8192;
 const MAX_PER_ADDRESS: usize = 256;
@@ -31,6 +32,7 @@ const MAX_HEAD_BYTES: usize = 16 << 10;
 /// A request's head must arrive in this time, so an idle connection is closed after it too.
 const HEAD_TIME: Duration = Duration::from_secs(30);
 /// A client that takes none of its answer for this long is dropped.
+#[cfg(target_os = "linux")]
 const STALL_TIME: Duration = Duration::from_secs(30);
 const FAREWELL_TIME: Duration = Duration::from_secs(5);
 /// With `--keep-rooms` every player waits meanwhile, and a match's server gives up after 5 s.
@@ -63,15 +65,18 @@ impl Drop for Connection {
 
 pub fn listen(address: SocketAddr) -> Result<std::net::TcpListener, Fatal> {
     let bind = |address: SocketAddr| {
-        let socket = Socket::new(Domain::for_address(address), Type::STREAM.nonblocking(), None)?;
+        let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
+        socket.set_nonblocking(true)?;
         if address.is_ipv6() {
             socket.set_only_v6(false)?;
         }
-        let held = roomlet::take_held_listener(address).map(Socket::from);
+        let held = systemd::take_held_listener(address).map(Socket::from);
         let (is_bound, socket) = (held.is_some(), held.unwrap_or(socket));
+        // On Windows this would let two programs listen on one port.
+        socket.set_reuse_address(!cfg!(windows))?;
         // Accepted connections inherit `TCP_NODELAY` and the timeout.
-        socket.set_reuse_address(true)?;
         socket.set_tcp_nodelay(true)?;
+        #[cfg(target_os = "linux")]
         socket.set_tcp_user_timeout(Some(STALL_TIME))?;
         if !is_bound {
             socket.bind(&address.into())?;

@@ -19,7 +19,6 @@ mod snapshot;
 mod tokens;
 mod worlds;
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::Duration;
 
@@ -135,6 +134,6 @@ fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {
 
 /// Every byte is escaped, since a path may contain `?` or `%`.
 fn sqlite_url(path: &Path) -> String {
-    let bytes = path.as_os_str().as_bytes().iter();
+    let bytes = path.as_os_str().as_encoded_bytes().iter();
     format!("sqlite:{}?mode=rwc", bytes.map(|byte| format!("%{byte:02X}")).collect::<String>())
 }

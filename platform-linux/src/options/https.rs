@@ -1,6 +1,9 @@
 //! The flags for TLS and for a game's own pages.
 
-#![cfg_attr(not(feature = "tls"), allow(dead_code, reason = "the plain relay refuses them"))]
+#![cfg_attr(
+    not(all(target_os = "linux", feature = "tls")),
+    allow(dead_code, reason = "these builds refuse TLS")
+)]
 
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::path::{Path, PathBuf};
@@ -57,7 +60,7 @@ impl Https {
 
     /// Takes one of the `FLAGS`.
     pub fn set(&mut self, flag: &str, parser: &mut Parser) -> Result<(), Error> {
-        if !cfg!(feature = "tls") {
+        if !cfg!(web) {
             return Err(Error::Usage(format!(
                 "{flag} is not in this plain build; use a roomlet-tls binary"
             )));
@@ -80,7 +83,7 @@ impl Https {
 
     /// Checks the flags together. Returns the address that they open, if any.
     pub fn check(&self) -> Result<Option<SocketAddr>, Error> {
-        if !cfg!(feature = "tls") {
+        if !cfg!(web) {
             return Ok(None);
         }
         let (orders, has_files) = (!self.names.is_empty(), self.has_files());
@@ -139,7 +142,7 @@ fn is_public(name: &str) -> bool {
     }
 }
 
-#[cfg(all(test, feature = "tls"))]
+#[cfg(all(test, target_os = "linux", feature = "tls"))]
 mod tests {
     use crate::Options;
 

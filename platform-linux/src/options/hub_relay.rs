@@ -32,7 +32,7 @@ impl HubRelay<'_> {
         let origin = |origin: &String| Value::new("--allow-origin", origin.into()).origin();
         let options = Options {
             ports: vec![(Protocol::Native, self.listen)],
-            key_file: Some(KeyFile::new(self.key_file.into())?),
+            key_file: Some(KeyFile::new(self.key_file.into())),
             relay_name: Some(self.name.into()),
             origins: self.origins.iter().map(origin).collect::<Result<_, _>>()?,
             proxies: self.proxies.into(),

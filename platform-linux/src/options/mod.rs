@@ -2,6 +2,7 @@
 
 mod https;
 mod hub_relay;
+mod keepalive;
 mod ticket;
 mod values;
 
@@ -16,13 +17,12 @@ use roomlet_internal::address::{NATIVE_LISTEN, Range};
 
 use crate::Error;
 use crate::keys::KeyFile;
-use crate::server::{MAX_PLAYERS, MAX_POOL_BYTES};
-use crate::socket::Keepalive;
-use crate::workers::MAX_THREADS;
+use crate::setup::{MAX_PLAYERS, MAX_POOL_BYTES};
 use https::Https;
-#[cfg(feature = "tls")]
+#[cfg(all(target_os = "linux", feature = "tls"))]
 pub(crate) use https::{Acme, CertificateFiles, CertificateSource};
 pub use hub_relay::HubRelay;
+pub(crate) use keepalive::Keepalive;
 pub use ticket::TicketCommand;
 pub(crate) use values::Size;
 use values::Value;
@@ -40,6 +40,17 @@ const MIN_BYTE_RATE: usize = 16 << 10;
 const MIN_POOL_BYTES: usize = 1 << 20;
 /// A backlog must fit the roster of the largest room.
 const MIN_BACKLOG_BYTES: usize = 128 << 10;
+const MAX_IO_THREADS: usize = 16;
+/// These are for a public server, and the other systems are for developing a game.
+const LINUX_FLAGS: [&str; 7] = [
+    "--tls",
+    "--tls-listen",
+    "--tls-cert",
+    "--tls-key",
+    "--acme-directory",
+    "--keep-rooms",
+    "--io-threads",
+];
 
 /// Where a relay listens, and its limits.
 #[derive(Clone, Debug)]
@@ -97,6 +108,12 @@ impl Options {
         options
     }
 
+    /// This is only for `roomlet-tokio`, and may change.
+    #[doc(hidden)]
+    pub fn from_parts(ports: Vec<(Protocol, SocketAddr)>, limits: Limits) -> Self {
+        Self { ports, limits, ..Self::defaults() }
+    }
+
     fn with_flags(mut self, mut parser: Parser) -> Result<Self, Error> {
         while let Some(arg) = parser.next()? {
             match arg {
@@ -149,7 +166,7 @@ impl Options {
     }
 
     /// The files and folders that must never be served.
-    #[cfg(feature = "tls")]
+    #[cfg(web)]
     pub(crate) fn secrets(&self) -> Vec<PathBuf> {
         let keys =
             self.https.key.clone().into_iter().chain(self.key_file.as_ref().map(KeyFile::path));
@@ -172,10 +189,13 @@ impl Options {
         let mut value = || parser.value().map(|text| Value::new(flag, text));
         let (limits, keepalive) = (&mut self.limits, &mut self.keepalive);
         match flag {
+            _ if !cfg!(target_os = "linux") && LINUX_FLAGS.contains(&flag) => {
+                return Err(Error::Usage(format!("{flag} works only on Linux; leave it out here")));
+            }
             "--classic" => self.add_classic(&value()?)?,
             "--listen" => self.ports.push((Protocol::Native, value()?.address(NATIVE_LISTEN)?)),
             "--admin" => self.ports.push((Protocol::Admin, value()?.address(ADMIN_LISTEN)?)),
-            "--ticket-key-file" => self.key_file = Some(KeyFile::new(parser.value()?)?),
+            "--ticket-key-file" => self.key_file = Some(KeyFile::new(parser.value()?)),
             "--tickets-optional" => self.tickets_optional = true,
             "--modes-only" => self.modes_only = true,
             "--relay-name" => self.relay_name = Some(value()?.name()?),
@@ -198,7 +218,7 @@ impl Options {
             "--no-demo" => self.serves_pages = false,
             "--no-udp" => limits.udp = false,
             "--gather" => limits.gather_time = value()?.millis(Limits::MAX_GATHER_TIME)?,
-            "--io-threads" => self.io_threads = value()?.count(0..=MAX_THREADS)?,
+            "--io-threads" => self.io_threads = value()?.count(0..=MAX_IO_THREADS)?,
             "--seat-hold" => limits.hold_time = value()?.time()?,
             "--max-silence" => limits.silence_time = value()?.time()?,
             "--max-players" => limits.max_players = value()?.count(1..=MAX_PLAYERS)?,

@@ -8,8 +8,9 @@ use roomlet_core::Ticket;
 
 use super::values::Value;
 use super::{HELP, unknown};
+use crate::Error;
 use crate::keys::KeyFile;
-use crate::{Error, process};
+use crate::setup::wall_clock;
 
 const USUAL_LIFE: Duration = Duration::from_secs(3600);
 
@@ -44,7 +45,7 @@ impl TicketCommand {
     pub fn set(&mut self, flag: &str, parser: &mut Parser) -> Result<(), Error> {
         let mut value = || parser.value().map(|text| Value::new(flag, text));
         match flag {
-            "--ticket-key-file" => self.key_file = Some(KeyFile::new(parser.value()?)?),
+            "--ticket-key-file" => self.key_file = Some(KeyFile::new(parser.value()?)),
             "--account" => self.account = Some(value()?.name()?),
             "--game" => self.game = Some(value()?.name()?),
             "--relay-name" => self.relay_name = Some(value()?.name()?),
@@ -61,7 +62,7 @@ impl TicketCommand {
         let needs = |flags| Error::Usage(format!("a ticket needs {flags}"));
         let (key, _) = match (&self.key_file, usual_key_file) {
             (Some(named), _) => named.load()?,
-            (None, Some(usual)) => KeyFile::new(usual)?.load()?,
+            (None, Some(usual)) => KeyFile::new(usual).load()?,
             (None, None) => return Err(needs("--ticket-key-file")),
         };
         if !self.operator && (self.account.is_none() || self.game.is_none()) {
@@ -69,7 +70,7 @@ impl TicketCommand {
         }
 
         let mut ticket = Ticket::default();
-        ticket.expires_at = (process::wall_clock() + self.life.unwrap_or(USUAL_LIFE)).as_secs();
+        ticket.expires_at = (wall_clock() + self.life.unwrap_or(USUAL_LIFE)).as_secs();
         ticket.account = self.account.as_deref().unwrap_or("operator");
         ticket.game = self.game.as_deref();
         ticket.relay_name = self.relay_name.as_deref();

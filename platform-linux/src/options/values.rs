@@ -176,14 +176,6 @@ fn quantity(typed: &str, scale: fn(&str) -> Option<usize>) -> Option<usize> {
 /// Shows bytes in the largest unit that divides them.
 pub(crate) struct Size(pub usize);
 
-impl Size {
-    /// The size as one word that a flag takes.
-    pub fn as_typed(&self) -> String {
-        let text = self.to_string();
-        text.trim_end_matches(" bytes").chars().filter(|&letter| letter != ' ').collect()
-    }
-}
-
 impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0.trailing_zeros() {

@@ -25,6 +25,7 @@ pub(crate) const MAX_DOWNLOADS: usize = 512;
 /// A download holds about three pieces of this size.
 const PIECE_BYTES: usize = 32 << 10;
 const DISK_THREADS: usize = 2;
+#[cfg(target_os = "linux")]
 const NICENESS: i32 = 10;
 
 /// With `no-cache` a browser keeps each file, and asks whether it has changed before it uses it.
@@ -55,6 +56,7 @@ pub(super) fn start(
     let runtime = runtime.map_err(Error::system)?;
     let thread = std::thread::Builder::new().name("pages".into()).spawn(move || {
         // On Linux this changes only the calling thread, and those that it starts.
+        #[cfg(target_os = "linux")]
         let _ = rustix::process::nice(NICENESS);
         runtime.block_on(Pages { folder, is_isolated }.serve_all(visitors));
     });
@@ -73,7 +75,7 @@ impl Pages {
         }
     }
 
-    /// A visitor who stops reading is dropped by its socket's `TCP_USER_TIMEOUT`.
+    /// On Linux, a visitor who stops reading is dropped by its socket's `TCP_USER_TIMEOUT`.
     async fn serve(self, visitor: Visitor) -> io::Result<()> {
         let stream = TokioIo::new(visitor.into_stream().await?);
         let service = service_fn(move |request| self.clone().answer(request));

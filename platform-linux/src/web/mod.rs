@@ -17,6 +17,7 @@ use hyper::Uri;
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 
 use crate::{Error, Options};
+#[cfg(target_os = "linux")]
 pub(crate) use downloads::MAX_DOWNLOADS;
 pub use visitor::Visitor;
 

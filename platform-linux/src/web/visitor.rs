@@ -2,22 +2,14 @@
 
 use std::io::{self, Cursor};
 use std::net::IpAddr;
-use std::os::fd::OwnedFd;
-use std::sync::{Arc, LazyLock};
 
-use rustls::server::ResolvesServerCertUsingSni;
-use rustls::{ServerConfig, ServerConnection};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
 use tokio::net::TcpStream;
-use tokio_rustls::TlsAcceptor;
 
-/// tokio-rustls adopts a connection only in place of one that it has made itself. This makes that one.
-static ADOPTER: LazyLock<TlsAcceptor> = LazyLock::new(|| {
-    let builder = ServerConfig::builder_with_provider(crate::tls::provider());
-    let builder = builder.with_safe_default_protocol_versions().expect("ring has both versions");
-    let no_certificates = Arc::new(ResolvesServerCertUsingSni::new());
-    Arc::new(builder.with_no_client_auth().with_cert_resolver(no_certificates)).into()
-});
+#[cfg(target_os = "linux")]
+type Tls = rustls::ServerConnection;
+#[cfg(not(target_os = "linux"))]
+type Tls = std::convert::Infallible;
 
 trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
 impl<S: AsyncRead + AsyncWrite + Unpin + Send> Stream for S {}
@@ -27,8 +19,8 @@ impl<S: AsyncRead + AsyncWrite + Unpin + Send> Stream for S {}
 #[doc(hidden)]
 pub struct Visitor {
     pub peer: IpAddr,
-    pub(crate) fd: OwnedFd,
-    pub(crate) tls: Option<ServerConnection>,
+    pub(crate) socket: std::net::TcpStream,
+    pub(crate) tls: Option<Tls>,
     /// What has been read from it so far.
     pub(crate) input: Vec<u8>,
 }
@@ -40,9 +32,10 @@ impl Visitor {
 
     /// Its plain bytes, from the first.
     pub async fn into_stream(self) -> io::Result<impl AsyncRead + AsyncWrite + Unpin + Send> {
-        let socket = TcpStream::from_std(self.fd.into())?;
+        let socket = TcpStream::from_std(self.socket)?;
         let stream: Box<dyn Stream> = match self.tls {
-            Some(tls) => Box::new(ADOPTER.accept_with(socket, |made| *made = tls).await?),
+            #[cfg(target_os = "linux")]
+            Some(tls) => Box::new(crate::linux::tls::adopt(socket, tls).await?),
             None => Box::new(socket),
         };
         let (reader, writer) = tokio::io::split(stream);

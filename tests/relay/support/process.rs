@@ -105,6 +105,11 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.lines.extend(self.incoming.try_iter());
+            let last = &self.lines[self.lines.len().saturating_sub(20)..];
+            eprintln!("its status is {:?}, and its last lines {last:#?}", self.child.try_wait());
+        }
         let _ = self.child.kill();
         let _ = self.child.wait();
     }

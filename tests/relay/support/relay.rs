@@ -4,15 +4,17 @@ use std::process::Command;
 
 use super::{Player, Process};
 
-/// The relay that the package of these tests builds.
+/// The relay that this test program is for.
 pub const BINARY: &str =
     match (option_env!("CARGO_BIN_EXE_roomlet"), option_env!("CARGO_BIN_EXE_roomlet-tokio")) {
+        _ if IS_WINDOWS => concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/windows/bin/roomlet"),
         (Some(binary), _) | (_, Some(binary)) => binary,
         _ => panic!("this package builds no relay"),
     };
+const IS_WINDOWS: bool = matches!(env!("CARGO_CRATE_NAME").as_bytes(), b"windows");
 /// Flags for every relay of this test program.
 const MODE: &[&str] = match env!("CARGO_CRATE_NAME").as_bytes() {
-    b"tokio" => &[],
+    b"tokio" | b"windows" => &[],
     b"threaded" => &["--io-threads", "2"],
     _ => &["--io-threads", "0"],
 };

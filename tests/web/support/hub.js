@@ -11,7 +11,7 @@ import { RELAY_LISTENING, startRelay } from "./relay.js";
 import { builtBinary, startServer } from "./server.js";
 
 export const HUB_BINARY = process.env.ROOMLET_HUB || builtBinary("roomlet-hub");
-const HUB_LISTENING = /the hub is listening on 127\.0\.0\.1:(\d+)\D/;
+export const HUB_LISTENING = /the hub is listening on 127\.0\.0\.1:(\d+)\D/;
 const LINK_MS = 20_000;
 const COMMAND = fileURLToPath(new URL("../../../clients/js/bin/operator.js", import.meta.url));
 
