@@ -229,7 +229,7 @@ scenario("a kicked player is kept out, and is told so after a reload", async ({ 
   await row(ada, "Bob").getByRole("button", { name: "Kick" }).click();
   await row(ada, "Bob").waitFor({ state: "detached" });
   await bob.goto(link);
-  await shows(bob, "#toast", /host/);
+  await until("Bob is told", async () => /host/.test(await bob.textContent("#toast")));
   await bob.click("#quick");
   await hasBadge(bob, "Bob", "host");
   assert.notEqual(await bob.inputValue("#link"), link);

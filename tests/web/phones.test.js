@@ -60,17 +60,18 @@ for (const [held, device] of Object.entries({ upright: UPRIGHT, sideways: SIDEWA
     await say(ada, "A long line that fills the log. ".repeat(6));
     await shows(ada, "#log", "A long line");
     const [x, y] = [device.viewport.width / 2, device.viewport.height / 2];
-    const player = { x: x - 50, y: y - 60, width: 100, height: 100 };
+    const player = { x: x - 50, y: y - 60, width: 100, height: 120 };
     await assertLaidOut(ada, ["header", "aside", "#chat"], player);
 
     // A held finger leads the player on, whatever a second one does.
-    const [first, second] = [0, 1].map((id) => ({ id, x: x + (id ? -40 : 40), y }));
+    const [first, second] = [0, 1].map((id) => ({ id, x: x + (id ? 40 : -40), y }));
     const touch = await touchScreen(ada);
     await touch("touchStart", first);
     await touch("touchStart", first, second);
     await touch("touchEnd", second);
     const [from] = await positionOf(ada);
-    await until("Ada has walked on", async () => (await positionOf(ada))[0] > from + 100);
+    const goal = Math.max(0, from - 100);
+    await until("Ada has walked on", async () => (await positionOf(ada))[0] <= goal);
     await touch("touchEnd");
   });
 }
