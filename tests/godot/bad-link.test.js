@@ -120,8 +120,8 @@ describe("a bad link", { concurrency: 3 }, () => {
     assert.doesNotMatch(godot.output(), WARNING);
 
     godot.expectError(WARNING);
-    await godot.run("client.bad_link = {delay_ms = 100}");
-    await ok(godot, 'client.open(url, {game = "test"})', { url: hub.url });
+    const options = '{game = "test", bad_link = {delay_ms = 100}}';
+    await ok(godot, `client.open(url, ${options})`, { url: hub.url });
     await ok(godot, "client.create()");
     assert.ok((await godot.get("client.rtt")) >= 200);
   });

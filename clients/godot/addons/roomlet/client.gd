@@ -110,14 +110,6 @@ var rtt: float:
 var token: String:
 	get:
 		return _route.token()
-## Makes the link to the relay worse, to try a game with lag and resumes on one computer. Set it
-## before [method open], or give it there as an option. Any of these fields may be left out:
-## [br]- [code]delay_ms[/code]: added each way.
-## [br]- [code]jitter_ms[/code]: up to this much more, at random.
-## [br]- [code]loss[/code]: the share that is lost, from 0 to 1. On a stream, that comes late.
-## [br]- [code]cut_every_ms[/code]: how long the link is up between cuts.
-## [br]- [code]cut_ms[/code]: how long a cut lasts, 2,000 by default.
-var bad_link := {}
 
 var _traffic := _Traffic.new()
 var _route := _Route.new(null)
@@ -156,14 +148,16 @@ func _init() -> void:
 ## [br]- [code]hold_ms[/code]: how long the relay holds this player's seat after it vanishes, as an
 ## int of at least 1,000. It can only shorten the relay's own time, which is 30,000 by default. A
 ## game that runs no frames for that long, as in a hidden tab, loses its seat too.
-## [br]- [code]bad_link[/code]: takes the place of [member bad_link].
+## [br]- [code]bad_link[/code]: makes the link to the relay worse, to try a game with lag and
+## resumes on one computer. It is a dictionary with any of [code]delay_ms[/code] (added each way),
+## [code]jitter_ms[/code] (up to this much more), [code]loss[/code] (a share from 0 to 1),
+## [code]cut_every_ms[/code] (the time between cuts) and [code]cut_ms[/code] (2,000 by default).
 func open(address: Variant, options := {}) -> RoomletError:
 	if _route.is_running():
 		return RoomletError.new("already_open", "The client is open already. Close it first.")
-	options = options.merged({"bad_link": bad_link})
 	var error := _Options.only(options, _OPEN)
 	if not error:
-		error = _Conditions.check(options.bad_link)
+		error = _Conditions.check(options.get("bad_link", {}))
 	if error:
 		return error
 	_Monitors.watch(stats)
