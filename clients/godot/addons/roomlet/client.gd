@@ -130,7 +130,13 @@ func _init() -> void:
 ## Connects. A bare host, such as [code]"example.com"[/code] or [code]"10.0.0.5:6754"[/code], means
 ## TCP, or WebSocket in a web export. [code]ws://[/code] and [code]wss://[/code] mean WebSocket
 ## everywhere. [code]http://[/code] and [code]https://[/code] mean a hub, where it takes up the
-## remembered login, or else makes a guest. [param address] may also be a [RoomletHub]. The options:
+## remembered login, or else makes a guest. [param address] may also be a [RoomletHub].
+## [br][br]
+## Outside a browser, a name is looked up for each connection, so a relay on dynamic DNS is found
+## after it moves. If the name has several addresses, the next is tried after 250 ms without an
+## answer. While DNS is down, the address that worked last is used.
+## [br][br]
+## The options:
 ## [br]- [code]game[/code] (required) and [code]version[/code]: strings. Players of different games
 ## or versions never meet.
 ## [br]- [code]name[/code] and [code]properties[/code]: how the player appears in rooms.
@@ -152,6 +158,9 @@ func _init() -> void:
 ## resumes on one computer. It is a dictionary with any of [code]delay_ms[/code] (added each way),
 ## [code]jitter_ms[/code] (up to this much more), [code]loss[/code] (a share from 0 to 1),
 ## [code]cut_every_ms[/code] (the time between cuts) and [code]cut_ms[/code] (2,000 by default).
+## Frames can add up to two more frames' time to the round trip. Datagrams are really lost and
+## reordered. On TCP and WebSocket, a lost piece instead comes a round trip late, and at least
+## 200 ms, and holds up all that is behind it. Calls to a hub itself are not affected.
 func open(address: Variant, options := {}) -> RoomletError:
 	if _route.is_running():
 		return RoomletError.new("already_open", "The client is open already. Close it first.")
@@ -177,6 +186,9 @@ func is_open() -> bool:
 
 ## Whether State and unreliable events go in datagrams now, as they do whenever those get through:
 ## in UDP beside TCP, in encrypted UDP beside [code]wss://[/code], and by WebTransport in a browser.
+## [br][br]
+## After WebTransport fails, it is tried again in 5 s, and that wait doubles up to 5 minutes. The
+## relay stops sending datagrams to a hidden tab after 2 s, and the tab keeps the latest 256.
 func uses_udp() -> bool:
 	return _session and _session.sender.uses_udp()
 
@@ -185,8 +197,10 @@ func uses_udp() -> bool:
 ## the same in the debugger's Monitors tab.
 ## [br]- [code]bytes_sent[/code], [code]bytes_received[/code]: without the transport's overhead.
 ## [br]- [code]messages_sent[/code], [code]messages_received[/code]: frames, pings among them.
-## [br]- [code]messages_dropped[/code]: unreliable messages and State that it discarded unsent.
-## [br]- [code]bytes_waiting[/code]: what it has queued now.
+## [br]- [code]messages_dropped[/code]: unreliable messages and State that it discarded unsent,
+## because the link was down or slow, or newer State replaced it. Losses on the way are not counted.
+## [br]- [code]bytes_waiting[/code]: what it has queued now. A peer's packet counts once for each
+## receiver that it waits for.
 ## [br]- [code]path[/code]: what carries State and unreliable events now: [code]"tcp"[/code],
 ## [code]"websocket"[/code], [code]"udp"[/code] or [code]"webtransport"[/code]. It is empty while
 ## there is no link.
@@ -320,14 +334,18 @@ func now() -> float:
 	return _session.clock.now_ms() if _session else 0.0
 
 
-## Gives up the seat, after all that was sent, leaves any party or queue, and disconnects.
+## Gives up the seat, after all that was sent, leaves any party or queue, and disconnects. Quitting
+## the game does the same, but loses whatever the relay's rates are still holding back.
 func close() -> void:
 	_Life.keep(self)
 	_route.close()
 
 
 ## Sends and receives. This is called on every frame, so a game needs it only in a long loop, or
-## under a [MainLoop] that is not a [SceneTree].
+## under a [MainLoop] that is not a [SceneTree]. It runs no ticks.
+## [br][br]
+## In a handler of the client's or the room's signals, and straight after an [code]await[/code] of
+## one of their methods, it sends but does not receive. Await a frame first if you need both.
 func poll() -> void:
 	if _route.is_running():
 		_route.poll()

@@ -11,11 +11,25 @@ extends MultiplayerPeerExtension
 ## [br][br]
 ## The room's host is peer 1, and any other player's peer id is their id in the room. A broken link
 ## is resumed unseen, but a [signal RoomletClient.gap] disconnects the peer and leaves the room.
+## The client stays open, so the game can join again and make another peer.
 ## Closing or dropping the peer leaves the room.
 ## [member MultiplayerPeer.refuse_new_connections] locks the room, and
 ## [method MultiplayerPeer.disconnect_peer] kicks.
 ## A spectator is a peer like any other, but its RPCs and synchronizers are ignored.
-## A client that has called [method RoomletClient.host] is a dedicated server.
+## RPCs, spawners and synchronizers take no notice of a room's grid. A teleport ends the peer, so
+## make another for the next room.
+## [br][br]
+## Reliable packets wait for each receiver separately. Until a newcomer has had all that the host
+## has queued for it, the other players' reliable packets to it wait too. A player who is kicked
+## still gets up to 512 KiB of what was queued.
+## A broadcast is uploaded once, unless it is large and its receivers take it at different speeds.
+## The engine's always-on sync packets, and its first RPCs to a node, are uploaded for each peer.
+## [br][br]
+## A client that has called [method RoomletClient.host] is a dedicated server, and needs no open
+## port. While it is away, peers stay connected, and reliable RPCs are kept for as long as its seat
+## is held. When another server makes its peer in the same room, the players are disconnected with
+## [code]host_left[/code], and can join again at once. With [member RoomletRoomInfo.host_only], a
+## player's only peer is 1.
 ## [br][br]
 ## When the host is gone, the others get [signal MultiplayerAPI.server_disconnected], unless the
 ## room has [member RoomletRoomInfo.host_migration]: see [signal host_changed] and [RoomletWorld].
@@ -31,6 +45,10 @@ signal host_changing
 ## Spawned nodes are gone, and the new host should spawn them again; a [RoomletWorld]
 ## has just done so. A newcomer that takes over before it has met the host gets this in place of
 ## [signal MultiplayerAPI.connected_to_server].
+## [br][br]
+## [method MultiplayerAPI.get_peers] is empty at this point, and fills again with each
+## [signal peer_reconnected]. To spawn by hand, go through [member RoomletRoom.players] with
+## [method peer_id]. A former host that is still in the room plays on as [param old_id].
 signal host_changed(old_id: int, new_id: int)
 ## After [signal host_changed], the peer [param id] can be called again.
 signal peer_reconnected(id: int)
@@ -60,7 +78,7 @@ const _MAX_CHANNEL := 255
 const _MAX_INBOX_BYTES := 64 << 20
 
 ## The room. After [method host] or [method join] it is [code]null[/code] until
-## [signal room_entered].
+## [signal room_entered]. Its [member RoomletRoom.client] is the connection.
 var room: RoomletRoom:
 	get:
 		return _room

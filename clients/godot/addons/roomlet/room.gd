@@ -16,6 +16,11 @@ signal event_received(bytes: PackedByteArray, from: int, channel: int)
 ## The time to send periodic updates, in a room with a [member RoomletRoomInfo.tick_rate]. What the
 ## handlers send leaves at once, and reaches the relay together with the other players'. All get the
 ## same [param number] for a tick. It only rises, and skips the ticks that no frame was near.
+## [br][br]
+## A tick runs after the frame's physics and before its [method Node._process], so a node that moves
+## there is sent as the last frame left it. It needs a [SceneTree]. A player's tick comes half a
+## round trip early. A dedicated host's comes 10 ms after the players' messages are due, or half a
+## tick if that is less. A message that misses its tick is there for the next.
 signal tick(number: int)
 ## A player wrote a key of their State.
 signal state_changed(key: int, bytes: PackedByteArray, from: int)

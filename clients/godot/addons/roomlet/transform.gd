@@ -4,10 +4,12 @@ extends Node
 ##
 ## The node's multiplayer authority sends its transform as State, so a newcomer sees it at once and
 ## a slow link gets no backlog. The others play it back a little in the past, by as much as their
-## link needs. The node must have the same path for all players.
+## link needs. The node must have the same path for all players. A negative scale, such as
+## [code]scale.x = -1[/code], flips the node at once.
 ## [br][br]
 ## In a room with a grid, the node's global position is also its authority's: x and y in 2D, x and z
-## in 3D. Each node of a dedicated host has a position of its own.
+## in 3D. Each node of a dedicated host has a position of its own. A node that is out of view stays
+## where it was last seen, and snaps when it is back.
 
 ## [member in_view] changed.
 signal view_changed(is_in_view: bool)
@@ -37,7 +39,7 @@ const _MARGIN_MS := 1500.0
 @export var is_avatar := true
 
 ## For a game without a [RoomletPeer]: the room. The node's authority is then a player's id, or 1
-## for the host.
+## for the host. Only State is used, so the node plays on after a [signal RoomletClient.gap].
 var room: RoomletRoom:
 	set(value):
 		room = value

@@ -1,5 +1,5 @@
 extends SceneTree
-# The addon's puppet. docs/conformance.md describes what it reads and writes.
+# The addon's puppet. docs/internals/conformance.md describes what it reads and writes.
 
 const Plain := preload("../support/plain.gd")
 const Player := preload("player.gd")
