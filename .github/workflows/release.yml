@@ -84,4 +84,4 @@ jobs:
           NOTES: >-
             Check a download with `sha256sum --check --ignore-missing SHA256SUMS`.
             The builds for Windows and macOS are for developing a game, and have not been run
-            on those systems: `docs/running.md` has what they leave out.
+            on those systems: `docs/reference/relay.md` has what they leave out.

@@ -1,4 +1,4 @@
-//! Robots that load a relay and measure it. `docs/performance.md` has the method.
+//! Robots that load a relay and measure it. `docs/internals/benchmarks.md` has the method.
 
 mod capacity;
 mod chart;

@@ -1,4 +1,4 @@
-// The clients under test. docs/conformance.md says how to add one.
+// The clients under test. docs/internals/conformance.md says how to add one.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";

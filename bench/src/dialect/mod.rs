@@ -28,7 +28,7 @@ pub enum Protocol {
     Wss,
     /// The same with State in datagrams; implies --state
     Udp,
-    /// roomlet's classic protocol
+    /// roomlet's classic protocol, on an empty relay whose --classic-room-size is --players
     Classic,
     /// NATS subjects
     Nats,

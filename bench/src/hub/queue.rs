@@ -1,4 +1,7 @@
 //! Rated robots that wait in a queue for duels, each with a request open as a real game has.
+//!
+//! The queue has the default range of ratings, and a wait lasts until the robot has its seat. The run
+//! fails if a wait ends with no match, or if a room has other than two robots.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};

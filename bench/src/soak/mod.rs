@@ -1,4 +1,9 @@
 //! A good room beside hostile connections, on a relay that is started here and nowhere else.
+//!
+//! `habits.rs` has the kinds of hostile connection, and `round.rs` what makes a round fail. The relay
+//! has one core, and all the load has another. A delay includes the robots' lateness in reading, and
+//! nothing is subtracted. The floods want more than the relay's core, so each gets a share. If that is
+//! under the rate limits, the flood is reported as throttled, and not as closed with `too_fast`.
 
 mod habits;
 mod mob;

@@ -1,4 +1,4 @@
-// The JavaScript client's puppet. docs/conformance.md describes what it reads and writes.
+// The JavaScript client's puppet. docs/internals/conformance.md describes its messages.
 // It needs nothing of Node's, so that a browser can run it too.
 import { Hub, RoomletError, connect } from "../../../clients/js/src/index.js";
 

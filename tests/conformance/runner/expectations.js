@@ -35,6 +35,7 @@ export const EXPECTATIONS = {
     return find();
   },
 
+  /** Discards all that the player has heard. */
   forgets(_, player) {
     player.heard = [];
   },

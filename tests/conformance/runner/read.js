@@ -1,4 +1,5 @@
-// Turns the text of a file of scenarios into steps. docs/conformance.md describes the format.
+// Turns the text of a file of scenarios into steps.
+// docs/internals/conformance.md describes the format.
 import assert from "node:assert/strict";
 
 const SERVERS = ["relay", "hub", "cluster"];

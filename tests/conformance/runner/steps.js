@@ -55,10 +55,13 @@ export const STEPS = {
     assert.ok(one - other >= least && one - other <= most, `it is ${one - other}`);
   },
 
+  /** Checks that the first value matches the second, which may have wildcards. */
   check: (scene, text) => assertMatches(...exactly(2, scene.values(text))),
 
+  /** Gives a value, for a variable. */
   value: (scene, text) => scene.values(text)[0],
 
+  /** Checks that two values are not equal. */
   differ: (scene, text) => assert.notEqual(...exactly(2, scene.values(text))),
 
   /** Gives so many random bytes, the same each time. */
