@@ -1,4 +1,4 @@
-# Packs the plain relay, from scripts/build-static plain. See docs/deploy.md.
+# Packs the plain relay, from scripts/build-static plain. See docs/reference/deploying.md.
 FROM alpine:3 AS files
 # --keep-rooms takes a folder that the relay's user can write.
 RUN install -d -m 700 -o 65532 -g 65532 /image/data

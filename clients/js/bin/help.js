@@ -21,8 +21,8 @@ On a relay, PLAYER and ROOM are numbers from the lists:
   restore ROOM [--file FILE]     Replaces it with an export, by default from standard input.
   --game-version TEXT is the version that open is for, and that a ticket for one game sees.
 
-On a hub, every command takes --json. ACCOUNT is an id or a name, and can also be given
-as --account ACCOUNT:
+On a hub, every command takes --json, and none asks before it acts. ACCOUNT is an id, or a name
+in any letter case, and can also be given as --account ACCOUNT:
   accounts TEXT                  Finds accounts by a part of the name, or by id.
   account ACCOUNT                Shows one.
   ban ACCOUNT [--reason TEXT] [--seconds N]      Without --seconds, it is for good.
@@ -40,10 +40,11 @@ as --account ACCOUNT:
   games, relays                  Lists them.
   drain RELAY, end-drain RELAY
 
-These also need --game NAME:
+These also need --game NAME. A ticket for that game will do, if ACCOUNT is an id:
   save KEY --account ACCOUNT     Prints its value, exactly as it was written.
   put-save KEY --account ACCOUNT [--file FILE] [--if-version N] [--public | --private]
-                                 Stores JSON, by default from standard input.
+                                 Stores JSON, by default from standard input. The save stays
+                                 public or private as it was, unless a flag changes that.
   delete-save KEY --account ACCOUNT [--if-version N]
   documents, document KEY, put-document KEY, delete-document KEY      As for saves.
   boards, queues                 Lists them.
@@ -55,6 +56,8 @@ These also need --game NAME:
                                  --range N, --widen N, --max-range N, --properties JSON
                                  and --host-migration.
   delete-board BOARD, delete-queue QUEUE
+  With --if-version N, a save of another version is left alone. --ago N goes back N days or
+  weeks. A setting that define-board or define-queue leaves out goes back to its default.
 
 The operator's ticket is read from --ticket-file FILE, or else from the environment variable
 ROOMLET_TICKET. Exits with 1 if the relay or hub refuses or cannot be reached, and with 2 for a

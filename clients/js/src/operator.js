@@ -31,7 +31,8 @@ const BATCH_BYTES = 256 << 10;
 
 /**
  * Connects to a relay with an operator's ticket. The other options are those of `connect` but
- * `allowGaps`, and `game` is by default the ticket's.
+ * `allowGaps`, and `game` is by default the ticket's. A ticket that names a game sees only that
+ * game, in the `version` that is given here.
  * @param {string | URL} address
  * @param {Partial<Omit<ConnectOptions, "allowGaps">> & { ticket: string }} options
  */
@@ -69,7 +70,7 @@ export class Operator {
     this.#request = connection.request.bind(connection);
     this.#session = session;
     this.#hasGame = hasGame;
-    /** The connection, with its events. @readonly */
+    /** An ordinary client: it resumes after a drop, and emits `closed` at the end. @readonly */
     this.client = client;
   }
 
@@ -91,12 +92,19 @@ export class Operator {
     }));
   }
 
-  /** Ends a player's session. @param {number} player @param {{ reason?: string }} [options] */
+  /**
+   * Ends a player's session, but does not keep them out. `reason` becomes their error's message.
+   * @param {number} player @param {{ reason?: string }} [options]
+   */
   async kick(player, options) {
     await this.#request("op_kick", { ...only(options, "reason"), player });
   }
 
-  /** Removes players, and keeps them out. @param {Identity & { reason?: string, seconds?: number }} options */
+  /**
+   * Removes the players who match any of `account`, `address` and `device`, and keeps them out.
+   * The ban lasts for `seconds`, or until the relay stops without `--keep-rooms`.
+   * @param {Identity & { reason?: string, seconds?: number }} options
+   */
   async ban(options) {
     await this.#request("op_ban", only(options, "account address device reason seconds"));
   }
@@ -256,7 +264,11 @@ export class Operator {
  *   Record<"playerChanged" | "playerGone", [player: PlayerRecord]>} WatchEvents
  */
 
-/** A picture of a relay, which follows it. @extends {Emitter<WatchEvents>} */
+/**
+ * A picture of a relay, which follows it. `roomChanged` and `playerChanged` give a record that is
+ * new or has changed, and `roomGone` and `playerGone` give its last record.
+ * @extends {Emitter<WatchEvents>}
+ */
 export class Watch extends Emitter {
   /** An Operator makes it. @param {RoomRecord[]} rooms @param {PlayerRecord[]} players */
   constructor(rooms, players) {

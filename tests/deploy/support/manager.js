@@ -6,8 +6,11 @@ import { createInterface } from "node:readline";
 import { until } from "../../web/support/browser.js";
 import { local, scratch } from "./tools.js";
 
-/** Runs a unit's command under a stand-in for systemd, which holds as many sockets as the unit says. */
-export function manage(t, unit) {
+/**
+ * Runs a unit's command under a stand-in for systemd, which holds as many sockets as the unit says.
+ * The command has the variables of `env`.
+ */
+export function manage(t, unit, env = {}) {
   const folder = scratch();
   const state = join(folder, "state");
   const [limit = "0"] = unit.settings("FileDescriptorStoreMax");
@@ -20,6 +23,8 @@ export function manage(t, unit) {
   child.stderr.on("data", (text) => (log += text));
   createInterface(child.stdout).on("line", (line) => answers.push(JSON.parse(line)));
 
+  const withEnv = ["/usr/bin/env", ...Object.entries(env).map((pair) => pair.join("="))];
+
   function ask(command) {
     child.stdin.write(`${JSON.stringify(command)}\n`);
     return until("the manager answers", () => answers.shift()).catch((error) => {
@@ -29,8 +34,9 @@ export function manage(t, unit) {
 
   return {
     state,
+    log: () => log,
     /** Resolves to the number of held sockets, once the service is ready. */
-    start: async (flags) => (await ask(unit.command(flags, state))).held,
+    start: async (flags) => (await ask([...withEnv, ...unit.command(flags, state)])).held,
     stop: async () => assert.equal((await ask(null)).status, 0, log),
   };
 }

@@ -17,9 +17,9 @@ export function nodeClients(t, rootFile) {
   t.mock.method(tls, "connect", (options, done) =>
     connectTls(options.ca ? options : { ...options, ca: readFileSync(rootFile), ...extra }, done),
   );
-  return async (address, name, socketOptions = {}) => {
+  return async (address, name, socketOptions = {}, options = {}) => {
     extra = { autoSelectFamily: true, ...socketOptions };
-    const me = await connect(address, { game: "test", name });
+    const me = await connect(address, { game: "test", name, ...options });
     t.after(() => me.close());
     return me;
   };

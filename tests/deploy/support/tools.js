@@ -86,6 +86,11 @@ export function shipped(file, changes = {}) {
 
 /** The flags in an environment file. By default those for a proxy, on a free loopback port. */
 export function shippedFlags(file = "roomlet.env", changes = { 6754: "127.0.0.1:0" }) {
-  const [, text] = /^ROOMLET\w*_FLAGS="([^"]*)"$/m.exec(shipped(file, changes));
-  return text.trim().split(/\s+/);
+  return flagsIn(shipped(file, changes));
+}
+
+/** The flags in the text of an environment file. */
+export function flagsIn(text) {
+  const [, flags] = /^ROOMLET\w*_FLAGS="([^"]*)"$/m.exec(text);
+  return flags.trim().split(/\s+/);
 }
