@@ -186,9 +186,9 @@ mod tests {
 
     #[test]
     fn the_manual_lists_every_code_that_a_client_can_get() {
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/protocol.md");
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference/errors.md");
         let manual = std::fs::read_to_string(path).unwrap();
-        let (_, codes) = manual.split_once("## Error codes").unwrap();
+        let (codes, _) = manual.split_once("## Only from a hub").unwrap();
         for reason in Reason::ALL.iter().take_while(|&&reason| reason != Reason::ForgedId) {
             assert!(codes.contains(&format!("`{}`", reason.code())), "{reason:?}");
         }

@@ -169,8 +169,8 @@ test("the page names only real flags, and explains each code that closes a conne
   assert.ok(named.includes("--pool-size"));
   for (const flag of named) assert.ok(help.match(/--[\w-]+/g).includes(flag), flag);
 
-  const [closing] = /These close the[^]*?These refuse/.exec(read("../../docs/protocol.md"));
-  const codes = closing.match(/^\| `.*? \|/gm).flatMap((cell) => cell.match(/\w+/g));
+  const [closing] = /## Drops[^]*?## Refusals/.exec(read("../../docs/reference/errors.md"));
+  const codes = closing.match(/^\| `.*? \|/gm).flatMap((cell) => cell.match(/[a-z_]+/g));
   assert.ok(codes.includes("banned"));
   for (const code of codes) assert.notEqual(explain(code), explain("unheard_of"), code);
 });

@@ -25,7 +25,7 @@ async function writeProject() {
   // A copy, since Vite bundles an installed package but not a linked one.
   await cp(here("../../clients/js"), join(project, "node_modules/roomlet"), { recursive: true });
 
-  const [manual] = examples("docs/javascript.md", "tsx");
+  const [manual] = examples("docs/reference/javascript.md", "tsx");
   // Without its wait the hook connects twice at once, as one that a game maker writes would.
   const eager = manual.replace("queueMicrotask(", "((run) => run())(");
   assert.notEqual(eager, manual);

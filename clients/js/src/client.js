@@ -78,12 +78,20 @@ export class Client extends Emitter {
     return this.#link.limits;
   }
 
-  /** The round-trip time, in ms. */
+  /** The round-trip time on the WebSocket, in ms. */
   get rtt() {
     return this.#link.clock.rtt;
   }
 
-  /** Whether State and unreliable events go in datagrams now, by WebTransport. */
+  /**
+   * Whether State and unreliable events go in datagrams now, by WebTransport. They take the
+   * WebSocket while no datagram has been answered for 2 s, while the tab is hidden, and when a
+   * datagram has waited 100 ms to leave. So does all that is sent together with a request, a
+   * deletion, a message of over 988 bytes (980 with a position), or 32 KiB at once.
+   *
+   * A session that fails is dialled again after 4 s, and then twice as late each time, up to about
+   * 4 minutes. The browser may log each failure.
+   */
   get usesUdp() {
     return this.#link.usesUdp;
   }
@@ -96,7 +104,10 @@ export class Client extends Emitter {
     return { ...this.#totals, bytesWaiting, path, rtt: this.rtt };
   }
 
-  /** The clock that all players of a relay share, in ms. On one relay it never runs backwards. */
+  /**
+   * The clock that all players of a relay share, in ms. On one relay it never runs backwards. On a
+   * hub each relay has its own, so it can jump as you enter a room.
+   */
   now() {
     return this.#link.clock.now();
   }
@@ -115,7 +126,8 @@ export class Client extends Emitter {
   }
 
   /**
-   * Joins a room by its code.
+   * Joins a room by its code, in any letter case. A newer `ticket` of the same account can open a
+   * room that the first does not cover.
    * @param {string} code
    * @param {{ password?: string, ticket?: string, spectate?: boolean } & Teleport} [options]
    */
@@ -156,7 +168,8 @@ export class Client extends Emitter {
   }
 
   /**
-   * Enters the room where a hub last saw you, or else your last world.
+   * Enters the room where a hub last saw you, or else your last world. With neither, or on a
+   * plain relay, it rejects with `room_not_found`. See the room's `returnPosition`.
    * @param {{ password?: string }} [options]
    */
   async returnToRoom(options) {
@@ -164,7 +177,8 @@ export class Client extends Emitter {
   }
 
   /**
-   * Lists a page of public rooms. For the next page, pass `next` as `after`.
+   * Lists a page of public rooms. For the next page, pass `next` as `after`, until it is `null`.
+   * `limit` is 20 by default, and up to 100.
    * @param {{ mode?: string, properties?: Properties, after?: Cursor | null, limit?: number }} [options]
    * @returns {Promise<{ rooms: Listing[], next: Cursor | null }>}
    */
@@ -200,7 +214,10 @@ export class Client extends Emitter {
     return this.#matchmaker.askForParty("/status");
   }
 
-  /** Gives up the seat, leaves any party, and disconnects. */
+  /**
+   * Gives up the seat after all that was sent, leaves any party, and disconnects. While the link
+   * is down it drops what is queued, and the seat expires. Open requests reject with `quit`.
+   */
   close() {
     this.#link.close();
   }

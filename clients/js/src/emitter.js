@@ -19,7 +19,7 @@ export class Emitter {
   }
 
   /**
-   * Adds a listener, and returns a function that removes it.
+   * Adds a listener, and returns a function that removes it. What it throws goes to the console.
    * @template {keyof Events} Name
    * @param {Name} name @param {(...args: Events[Name]) => void} listener
    */

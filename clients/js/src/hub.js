@@ -29,7 +29,9 @@ export class Hub {
    * @param {string | URL} address With `http://` or `https://`.
    * @param {object} options
    * @param {string} options.game Whose saves these are.
-   * @param {import("./storage.js").Store | null} [options.storage] Where the token is remembered.
+   * @param {import("./storage.js").Store | null} [options.storage] Where the token is remembered:
+   *   in a browser `localStorage` by default, and with `null` nowhere. It is forgotten on
+   *   `not_logged_in`, and never for a fault of the hub or the network.
    * @param {number} [options.timeoutMs] The time that a request may take, 10,000 by default.
    */
   constructor(address, options) {
@@ -57,7 +59,10 @@ export class Hub {
     return this.#token;
   }
 
-  /** Logs in with the remembered token. Resolves to whether there is one that still works. */
+  /**
+   * Logs in with the remembered token. Resolves to whether there is one that still works, and
+   * rejects if the hub cannot say.
+   */
   async restore() {
     const token = this.#token ?? (await this.#kept).get();
     const account =
@@ -68,6 +73,8 @@ export class Hub {
 
   /**
    * Logs in with the remembered token, or else as a guest. All who share a storage get the same one.
+   * Only on a plain-http page, where browsers have no locks, can two tabs that the hub answers
+   * within a few milliseconds each keep their own.
    * @returns {Promise<Account>}
    */
   async ensureLogin() {
@@ -82,7 +89,7 @@ export class Hub {
     return this.#account ?? this.#use(login);
   }
 
-  /** Makes a new guest, and logs in. */
+  /** Makes a new guest on each call, and logs in. Its token replaces the remembered one. */
   async logInAsGuest() {
     return this.#logIn("/guests");
   }
@@ -112,6 +119,7 @@ export class Hub {
 
   /**
    * Resolves to a code for a guest to write down. Do not store it. To replace one, give it.
+   * The hub gives a code only once, so ask for it on a click. Calls at the same time get the same.
    * @param {{ recoveryCode?: string }} [options] @returns {Promise<string>}
    */
   async createRecoveryCode(options) {
@@ -146,7 +154,7 @@ export class Hub {
   }
 
   /**
-   * Deletes the account and its saves, in every game.
+   * Deletes the account and its saves, in every game. Give whichever option the account has.
    * @param {{ password?: string, recoveryCode?: string }} [options]
    */
   async deleteAccount(options) {
@@ -169,7 +177,9 @@ export class Hub {
   }
 
   /**
-   * Writes a save, unless it has changed since this Hub last loaded or saved it.
+   * Writes a save, unless it has changed since this Hub last loaded or saved it. So load a key
+   * before you first write it, and after `version_conflict` load it again and merge. Calls for one
+   * key run in order. The save is private unless this write says `public: true`.
    * @param {string} key @param {unknown} value Any JSON.
    * @param {{ version?: number, public?: boolean }} [options] @returns {Promise<SaveInfo>}
    */
@@ -181,7 +191,8 @@ export class Hub {
   }
 
   /**
-   * Deletes a save, unless it has changed since this Hub last loaded or saved it.
+   * Deletes a save, unless it has changed since this Hub last loaded or saved it. If there is none,
+   * it rejects with `save_not_found`.
    * @param {string} key @param {{ version?: number }} [options]
    */
   async deleteSave(key, options) {

@@ -31,7 +31,10 @@ export class Room extends Emitter {
   spectators = new Map();
   /** The room's State. @readonly @type {ReadonlyMap<number, OwnBytes>} */
   state = new Map();
-  /** The placed keys that the grid has in your view. @readonly @type {ReadonlySet<number>} */
+  /**
+   * The placed keys that the grid has in your view. It is empty for a dedicated host.
+   * @readonly @type {ReadonlySet<number>}
+   */
   keysInView = new Set();
   /** Whether the match is on. @readonly @type {"waiting" | "started"} */
   status = "waiting";
@@ -103,7 +106,7 @@ export class Room extends Emitter {
     return this.privateStateOf(this.me);
   }
 
-  /** The keys that the host has written for your team. */
+  /** The keys that the host has written for your team. It is another Map after your team changes. */
   get teamState() {
     const me = memberOf(this, this.me);
     return this.privateStateOf(me ? { team: me.team } : HOST);
@@ -115,7 +118,8 @@ export class Room extends Emitter {
   }
 
   /**
-   * Sends an event: by default reliably, to the others, on channel 0.
+   * Sends an event: by default reliably, to the others, on channel 0. Channels are 0 to 61,439.
+   * Like the methods that write State, it copies the bytes, and throws if it cannot send them.
    * @param {Bytes} bytes @param {{ to?: Audience, channel?: number, reliable?: boolean }} [options]
    */
   send(bytes, options) {
@@ -137,7 +141,8 @@ export class Room extends Emitter {
   }
 
   /**
-   * Writes a key of your State.
+   * Writes a key of your State, from 0 to 61,439. Your own copy changes at once, with no event.
+   * With a `position`, you move there.
    * @param {number} key @param {Bytes} bytes @param {{ position?: Position | null }} [options]
    */
   setState(key, bytes, options) {
@@ -150,7 +155,8 @@ export class Room extends Emitter {
   }
 
   /**
-   * Writes a key of the room's State. Host only.
+   * Writes a key of the room's State, which outlives the host. Host only. With a `position`, the
+   * key is placed there.
    * @param {number} key @param {Bytes} bytes @param {{ position?: Position | null }} [options]
    */
   setRoomState(key, bytes, options) {
@@ -208,7 +214,8 @@ export class Room extends Emitter {
   }
 
   /**
-   * Puts a player out. Host only.
+   * Puts a player out. Host only. The player gets `reason` as the error's message. `bar` keeps their
+   * account and device out for the life of the room, and `barAddress` their IP address.
    * @param {number} id @param {{ reason?: string, bar?: boolean, barAddress?: boolean }} [options]
    */
   async kick(id, options) {

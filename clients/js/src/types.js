@@ -5,14 +5,22 @@
 /** @typedef {string | ArrayBuffer | ArrayBufferView} Bytes A string goes as UTF-8. */
 /**
  * @typedef {ReturnType<Uint8Array["slice"]>} OwnBytes A `Uint8Array<ArrayBuffer>`, which is what a
- *   `Blob` takes, in words that TypeScript before 5.7 can read too.
+ *   `Blob` takes, in words that TypeScript before 5.7 can read too. To assign a plain `Uint8Array`
+ *   to a listener's parameter, declare that as `bytes: Uint8Array`.
  */
-/** @typedef {readonly [x: number, y: number]} Position A place in a room. */
+/** @typedef {readonly [x: number, y: number]} Position A place in a room, rounded to 32-bit floats. */
 /** @typedef {number | string} Cursor A place in the list of rooms. Only pass it back. */
-/** @typedef {{ teleport?: boolean }} Teleport Whether to go from the room that you are in. */
+/**
+ * @typedef {object} Teleport
+ * @property {boolean} [teleport] Goes from the room that you are in, which emits `left` with
+ *   `teleported`. If the new room refuses you, the old one goes on. What you send to the old room
+ *   meanwhile waits for the answer: it goes out after a refusal, and is otherwise dropped, with
+ *   `not_in_room` for a request. Unreliable events are dropped either way.
+ */
 /**
  * @typedef {"others" | "all" | "host" | "near" | number | { except: number } | { team: number } |
- *   { near: number }} Audience Who gets an event.
+ *   { near: number }} Audience Who gets an event. `near` means those who have you, or that player,
+ *   in view.
  */
 /** @typedef {number | { team: number }} PrivateTo Who gets private State: a player's id, or a team. */
 
@@ -28,14 +36,25 @@
  * @property {boolean} away Dropped, and the seat is held.
  * @property {Readonly<Properties>} properties The game's own fields.
  * @property {ReadonlyMap<number, OwnBytes>} state By key.
- * @property {Position | null} position That of their last placed value.
- * @property {boolean} inView Whether you get their State.
+ * @property {Position | null} position That of their last placed value. Give a position with only
+ *   one key of a player, since keys can arrive in any order.
+ * @property {boolean} inView Whether you get their State. It is always `true` for yourself, for a
+ *   dedicated host, and in a room with neither a grid nor `hostOnly`.
  */
 
 /**
- * @typedef {{ maxPlayers: number, private: boolean, locked: boolean, joinAfterStart: boolean,
- *   hostMigration: boolean, hostGraceMs: number, cellSize: number | null,
- *   properties: Properties }} Settings
+ * @typedef {object} Settings
+ * @property {number} maxPlayers From 1 to 1,000, and 8 by default. A held seat counts.
+ * @property {boolean} private Keeps the room out of lists and quick matches.
+ * @property {boolean} locked Nobody may join.
+ * @property {boolean} joinAfterStart Whether a started match can be joined, `true` by default.
+ * @property {boolean} hostMigration Whether the room outlives its host, `true` by default.
+ * @property {number} hostGraceMs How long a missing host stays the host, 5,000 by default.
+ * @property {number | null} cellSize Gives the room a grid of such squares.
+ * @property {Properties} properties The game's own settings.
+ */
+
+/**
  * @typedef {Partial<Settings> & { password?: string, maxSpectators?: number,
  *   tickRate?: number | null }} RoomOptions
  *   How a new room is set up.
@@ -58,12 +77,17 @@
  * @property {string} [version] The game's version.
  * @property {string} [name] What room-mates see.
  * @property {Properties} [properties] More for room-mates to see.
- * @property {string} [ticket] Says who the player is, to a relay that asks.
- * @property {string} [device] What a kick can bar.
+ * @property {string} [ticket] Says who the player is, to a relay that asks. It is never stored.
+ *   A hub makes its own, and takes none.
+ * @property {string} [device] What a kick can bar. By default it is random. A browser keeps it in
+ *   `localStorage`, for each tab on localhost, and Node makes one for each connection.
  * @property {import("./storage.js").Store | null} [storage] Keeps the seat, and a hub's token.
+ *   A browser uses `sessionStorage` and `localStorage` by default, and `null` keeps nothing. Node
+ *   keeps nothing unless you give an object with `getItem`, `setItem` and `removeItem`.
  * @property {number} [timeoutMs] The time that connecting may take, 10,000 by default.
  * @property {boolean} [allowGaps] Keeps the seat even if a resume loses events. See the event `gap`.
  * @property {number} [holdMs] Loses the seat after so long away or silent, if the relay's is longer.
+ *   It is at least 1,000. The client then reconnects after about two thirds of it with no answer.
  * @property {boolean} [udp] `false` keeps everything on the WebSocket. See `usesUdp`.
  * @property {BadLink | null} [badLink] Makes the link to the relay worse, to try a game on it.
  */
@@ -83,9 +107,11 @@
  * @property {number} bytesReceived
  * @property {number} messagesSent Frames of every kind, pings and requests too.
  * @property {number} messagesReceived
- * @property {number} messagesDropped Unreliable events and State that this client never sent.
+ * @property {number} messagesDropped Unreliable events and State that this client never sent, such
+ *   as a value that a newer one replaced. Losses on the way, those of `badLink` too, are not counted.
  * @property {number} bytesWaiting Queued in this client, and not yet sent.
- * @property {"websocket" | "webtransport" | null} path What carries State and unreliable events now.
+ * @property {"websocket" | "webtransport" | null} path What carries State and unreliable events now,
+ *   or `null` while there is no link.
  * @property {number} rtt The round-trip time, in ms.
  */
 
@@ -116,45 +142,56 @@
 /**
  * @typedef {object} ClientEvents
  * @property {[]} reconnecting The link broke. `reconnected` or `closed` will follow.
- * @property {[]} reconnected
+ * @property {[]} reconnected The link is back. On a hub, this also comes after the room was lost.
  * @property {[]} gap Events were lost, and `room` is up to date again. Only with `allowGaps`.
+ *   Announcements can be lost too. A placed key that was deleted meanwhile has only
+ *   `keyExitedView`, unless you were the host.
  * @property {[error: RoomletError | null]} closed The end. `error` is `null` after `close()`.
  * @property {[text: string]} announcement From the relay's operator.
  * @property {[stopsAt: number]} stopping The relay will stop by this time of `now()`.
- * @property {[room: Room]} teleported You are in a room that you did not ask for.
+ * @property {[room: Room]} teleported You are in a room that you did not ask for: the relay's Rules
+ *   put you there, a hub moved your world, or you followed your party. Any old room has emitted `left`.
  * @property {[wait: Wait | null]} waitChanged A wait has begun or ended, or has a new `waiting`.
  * @property {[error: RoomletError]} followFailed The party could not all get into a room.
  */
 
 /**
  * @typedef {object} RoomEvents
- * @property {[bytes: OwnBytes, from: number, channel: number]} eventReceived
+ * @property {[bytes: OwnBytes, from: number, channel: number]} eventReceived `from` is 1 for a
+ *   dedicated host or Rules, which are not in `players`.
  * @property {[key: number, bytes: OwnBytes, from: number, position: Position | null]} stateChanged
- * @property {[key: number, from: number]} stateDeleted
+ *   A player wrote a key. The same value can come twice.
+ * @property {[key: number, from: number]} stateDeleted A player deleted a key.
  * @property {[key: number, bytes: OwnBytes, position: Position | null]} roomStateChanged
- * @property {[key: number]} roomStateDeleted
- * @property {[key: number, bytes: OwnBytes, to: PrivateTo]} privateStateChanged
- * @property {[key: number, to: PrivateTo]} privateStateDeleted
- * @property {[player: Player]} playerEnteredView
- * @property {[player: Player]} playerExitedView
- * @property {[key: number]} keyEnteredView
- * @property {[key: number]} keyExitedView
- * @property {[player: Player]} playerJoined
- * @property {[player: Player]} playerChanged
- * @property {[player: Player]} playerAway
- * @property {[player: Player]} playerBack
- * @property {[player: Player, code: AnyErrorCode]} playerLeft
- * @property {[spectator: Player]} spectatorJoined
- * @property {[spectator: Player, code: AnyErrorCode]} spectatorLeft
+ *   The host wrote a key of the room's State.
+ * @property {[key: number]} roomStateDeleted The host deleted a key of the room's State.
+ * @property {[key: number, bytes: OwnBytes, to: PrivateTo]} privateStateChanged The host wrote a
+ *   key of private State.
+ * @property {[key: number, to: PrivateTo]} privateStateDeleted The host deleted the key, or you
+ *   have left the team that it is for.
+ * @property {[player: Player]} playerEnteredView Their State has yet to arrive, so draw them on
+ *   `stateChanged`. Those who are in view when you get the room have no such event.
+ * @property {[player: Player]} playerExitedView Their State and position are forgotten.
+ * @property {[key: number]} keyEnteredView A placed key came into view. Draw it on `roomStateChanged`.
+ * @property {[key: number]} keyExitedView The key is forgotten, unless you are the host. A host
+ *   keeps every placed key until `hostChanged`.
+ * @property {[player: Player]} playerJoined Those who were there before you have no such event.
+ * @property {[player: Player]} playerChanged Their name, team, ready flag or properties changed.
+ * @property {[player: Player]} playerAway Their link broke, and their seat is held.
+ * @property {[player: Player]} playerBack They have resumed.
+ * @property {[player: Player, code: AnyErrorCode]} playerLeft They are gone, and `code` says why.
+ * @property {[spectator: Player]} spectatorJoined Someone came in to watch.
+ * @property {[spectator: Player, code: AnyErrorCode]} spectatorLeft A spectator is gone.
  * @property {[]} hostLost What you sent to the dedicated host lately may never have reached it.
  * @property {[result: any]} ended The server has ended the match. `left` follows.
  * @property {[number: number]} tick Time to send periodic updates. Only a room with a `tickRate` has it.
- * @property {[id: number]} hostChanged
- * @property {[]} changed
- * @property {[]} started
- * @property {[]} finished
- * @property {[error: RoomletError]} left
- * @property {[error: RoomletError]} refused
+ * @property {[id: number]} hostChanged Another player, or you, became the host.
+ * @property {[]} changed The room's settings changed.
+ * @property {[]} started The host started the match.
+ * @property {[]} finished The host finished the match. Nobody is ready.
+ * @property {[error: RoomletError]} left You are out of the room, and `error.code` says why.
+ * @property {[error: RoomletError]} refused The relay refused an event or State of yours. If nobody
+ *   listens, this goes to the console.
  */
 
 /**

@@ -12,7 +12,9 @@ import { manual } from "./support/manual.js";
 const { api, javascript } = createRequire(import.meta.url)("@mdn/browser-compat-data");
 
 const [, chrome, firefox, safari] =
-  /at least Chrome (\d+), Firefox (\d+) or Safari ([\d.]+\d)/.exec(manual("docs/javascript.md"));
+  /at least Chrome (\d+), Firefox (\d+) or Safari ([\d.]+\d)/.exec(
+    manual("docs/reference/javascript.md"),
+  );
 const OLDEST = { chrome, chrome_android: chrome, firefox, safari, safari_ios: safari };
 
 /** The client works without these. */

@@ -81,25 +81,17 @@ const event: keyof RoomEvents = "evnet";
 const code: ErrorCode = "room_ful";
 `;
 
-const ERROR_TABLES = {
-  "protocol.md": "Error codes",
-  "hub.md": "Error codes",
-  "javascript.md": "Errors",
-};
-
-/** A program that compiles only if `ErrorCode` has exactly the codes in the manual's tables. */
+/** A program that compiles only if the manual's tables have exactly the codes of `ErrorCode`, once each. */
 function everyErrorCode() {
-  const codes = Object.entries(ERROR_TABLES).flatMap(([page, heading]) => {
-    const section = manual(`docs/${page}`).split(`# ${heading}\n`)[1].split("\n#")[0];
-    const cells = section.match(/(?<=^\|( [\d, ]+ \|)?) `[^|]+/gm);
-    return cells.join().match(/\w+/g);
-  });
-  const fields = [...new Set(codes)].map((code) => `${code}: 0`);
+  const [tables] = manual("docs/reference/errors.md").split("## Only in Godot");
+  const cells = tables.match(/^\| `[^|]+/gm).join();
+  const fields = [...cells.matchAll(/`(\w+)`/g)].map(([, code]) => `${code}: 0`);
   return `export const all: Record<import("roomlet").ErrorCode, 0> = { ${fields} };`;
 }
 
-const PAGES = ["clients/js/README.md", "docs/javascript.md", "docs/matches.md"];
-const COMPILED = [...PAGES, "docs/ranked.md"];
+const reference = (name) => `docs/reference/${name}.md`;
+const PAGES = ["clients/js/README.md", ...["javascript", "rooms"].map(reference)];
+const COMPILED = [...PAGES];
 
 test("in an empty project, the tarball has its types, and compiles and runs the manual's examples", async (t) => {
   const project = await mkdtemp(join(tmpdir(), "roomlet-package-"));

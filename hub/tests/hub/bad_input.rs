@@ -84,7 +84,8 @@ fn every_route_is_described_and_refuses_those_it_is_not_for() {
     }
     for code in description["components"]["schemas"]["Code"]["enum"].as_array().unwrap() {
         assert!(
-            include_str!("../../../docs/hub.md").contains(&format!("`{}`", text(code))),
+            include_str!("../../../docs/reference/errors.md")
+                .contains(&format!("`{}`", text(code))),
             "{code}"
         );
     }
