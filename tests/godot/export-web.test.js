@@ -14,7 +14,9 @@ import { CERTIFICATE, OWN_TLS } from "./support/tls.js";
 import { exportForWeb } from "./support/web.js";
 import { floodWebTransport, spyOnWebTransport } from "./support/webtransport.js";
 
-const RELOAD_RECIPE = examples("docs/godot-export.md", "gdscript")[0].replaceAll("\t", "  ");
+const RELOAD_RECIPE = examples("docs/reference/godot.md", "gdscript")
+  .find((code) => code.includes("sessionStorage"))
+  .replaceAll("\t", "  ");
 const AVATARS = 'scene.get_node("Avatars").get_children().map(func(each): return int(each.name))';
 const OPEN_AND_COUNT_FRAMES = `
   client.close()

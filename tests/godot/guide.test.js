@@ -1,20 +1,49 @@
-// The examples of docs/godot.md, as they are written, in an empty project with the addon's zip.
+// The manual's GDScript examples, as they are written, in an empty project with the addon's zip.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { manual } from "../../clients/js/test/support/manual.js";
+import { examples, manual } from "../../clients/js/test/support/manual.js";
 import { OPEN, OPERATOR, sign } from "../../clients/js/test/support/tickets.js";
 import { until } from "../../clients/js/test/support/world.js";
 import { startHub } from "../web/support/hub.js";
 import { PROJECT, complaints, spawnEngine } from "./support/engine.js";
 import { each, met, party } from "./support/party.js";
 
-const guide = manual("docs/godot.md");
-const blockAfter = (words, page = guide) =>
-  /```\w+\n(.*?)```/s.exec(page.slice(page.indexOf(words)))[1];
+const guide = manual("docs/guides/godot.md");
+const reference = manual("docs/reference/godot.md");
+
+function blockAfter(words, page) {
+  assert.ok(page.includes(words), words);
+  return /```\w+\n(.*?)```/s.exec(page.slice(page.indexOf(words)))[1];
+}
+
+/** The GDScript example that has these words, on a page that is about both clients. */
+function shared(page, words) {
+  const code = examples(`docs/reference/${page}.md`, "gdscript").find((it) => it.includes(words));
+  assert.ok(code, `${page}.md has no example with ${words}`);
+  return code;
+}
+
+/** The code that a diff starts from, and the code that it leaves. */
+const sides = (diff) =>
+  [/^\+.*\n/gm, /^-.*\n/gm].map((other) => diff.replace(other, "").replace(/^[-+ ]/gm, ""));
+
+const NOTE_BLINKS = `vars.blinks = load("res://blinks.gd").new()
+get_parent().add_child(vars.blinks)`;
+// A blink is brief, so this looks in every frame, before the tween has had its first step.
+const BLINKS = `extends Node
+var seen := {}
+func _process(_delta):
+  for square in get_tree().current_scene.get_children():
+    if square.modulate.a < 1: seen[square.name] = true
+`;
+const PRESS_SPACE = `var key := InputEventKey.new()
+key.keycode = KEY_SPACE
+key.pressed = true
+Input.parse_input_event(key)`;
 
 test("the guide's examples work in an empty project, from the addon's zip", async (t) => {
   const table = await party(t, "tcp", OPEN);
@@ -27,24 +56,30 @@ test("the guide's examples work in an empty project, from the addon's zip", asyn
     assert.ok(existsSync(join(project, "addons/roomlet", name)), name);
   }
   cpSync(join(PROJECT, "tests/support"), join(project, "tests/support"), { recursive: true });
-  const added = blockAfter("## From ENet")
-    .replace(/^-.*\n/gm, "")
-    .replace(/^[+ ]/gm, "");
-  const files = { "project.godot": "", "lobby.gd": `extends Node\n${added}` };
-  files["ticks.gd"] = `extends Node\n${blockAfter("## Ticks")}`;
+  const [, added] = sides(blockAfter("## From ENet", reference));
+  const files = { "project.godot": "", "blinks.gd": BLINKS, "lobby.gd": `extends Node\n${added}` };
+  files["ticks.gd"] = `extends Node\n${blockAfter("## Ticks", reference)}`;
   for (const name of ["player.gd", "player.tscn", "main.gd", "main.tscn"]) {
-    files[name] = blockAfter(`\n\`${name}\``);
+    files[name] = blockAfter(`as \`${name}\`:`, guide);
   }
+  files["lag.gd"] = files["main.gd"].replace(...sides(blockAfter("Try it with lag", guide)));
+  files["lag.tscn"] = files["main.tscn"].replace("main.gd", "lag.gd");
+  files["scores.gd"] = `extends Node\nvar scores\n${blockAfter("Two peer ids", reference)}`;
   for (const [name, code] of Object.entries(files)) writeFileSync(join(project, name), local(code));
   const importing = spawnEngine(["--import"], {}, project);
   assert.deepEqual([await importing.ended, complaints(importing.output())], [0, []]);
 
-  await t.test("two players move, and one plays on alone", async () => {
-    const both = await table.godots(2, { project, scene: "res://main.tscn" });
+  await t.test("two players move and blink, one with lag, and one plays on alone", async () => {
+    const scenes = ["res://main.tscn", "res://lag.tscn"];
+    const both = await each(scenes, (scene) => table.godot({ project, scene }));
+    both[1].expectError(/bad_link/);
     await each(both, (godot) => godot.until("scene.get_child_count()", 2));
     await each(both, (godot) => godot.run('Input.action_press("ui_down")'));
     const moved = "scene.get_children().all(func(square): return square.position.y > 200)";
     await each(both, (godot) => godot.until(moved));
+    await each(both, (godot) => godot.run(NOTE_BLINKS));
+    await each(both, (godot) => godot.run(PRESS_SPACE));
+    await each(both, (godot) => godot.until("vars.blinks.seen.size()", 2));
     if (await both[1].get("multiplayer.is_server()")) both.reverse();
     await both[0].quit();
     await both[1].until("[scene.get_child_count(), multiplayer.is_server()]", [1, true]);
@@ -62,10 +97,19 @@ test("the guide's examples work in an empty project, from the addon's zip", asyn
     await met([host, guest]);
   });
 
+  await t.test("a table by peer id follows a change of host", async () => {
+    const code = `var table = load("res://scores.gd").new()
+table.scores = {1: "old", 3: "new", 4: "other"}
+table._on_host_changed(2, 3)
+table.queue_free()
+return table.scores`;
+    assert.deepEqual(await guest.run(code), { 1: "new", 2: "old", 4: "other" });
+  });
+
   const run = (code, ending) =>
     guest.run(`${local(code).replaceAll("\t", "  ").replaceAll("client", "own")}\n${ending}`);
   await t.test("the rooms example prints what it says", async () => {
-    await run(blockAfter("## Rooms"), "await own.list()\nown.close()");
+    await run(shared("rooms", "event_received"), "await own.list()\nown.close()");
     await until(() => /^Ada: hello$/m.test(guest.output()));
   });
 
@@ -79,21 +123,21 @@ test("the guide's examples work in an empty project, from the addon's zip", asyn
     guest.expectError(/bad_link/);
     const ending =
       "await multiplayer.multiplayer_peer.room_entered\nreturn multiplayer.is_server()";
-    assert.equal(await run(blockAfter("### A bad link"), ending), true);
+    assert.equal(await run(blockAfter("## While developing", reference), ending), true);
   });
 
   await t.test("the examples of worlds run", async () => {
-    const code = `${blockAfter("### Positions and views")}${blockAfter("### Teleporting")}`;
+    const code = shared("worlds", "cell_size") + shared("worlds", "teleport");
     const open = 'var client := RoomletClient.new()\nawait client.open("localhost", {game = "w"})';
     const ending = "return [own.room.name, multiplayer.is_server()]";
     assert.deepEqual(await run(`${open}\n${code}`, ending), ["cave", true]);
     await guest.run('OS.set_environment("TICKET", ticket)', { ticket: await sign(OPERATOR) });
-    assert.deepEqual(await run(blockAfter("### A dedicated server"), ending), ["@keep", true]);
+    assert.deepEqual(await run(shared("worlds", "client.host"), ending), ["@keep", true]);
   });
 
   await t.test("the examples of the README and the zip's own make a server", async () => {
     const entered = "await peer.room_entered\nreturn multiplayer.is_server()";
-    assert.equal(await run(blockAfter("In Godot 4", manual("README.md")), entered), true);
+    assert.equal(await run(examples("README.md", "gdscript")[0], entered), true);
     const packed = readFileSync(join(project, "addons/roomlet/README.md"), "utf8");
     assert.equal(await run(blockAfter("With a relay", packed), entered), true);
   });
@@ -102,17 +146,17 @@ test("the guide's examples work in an empty project, from the addon's zip", asyn
     const hub = await startHub();
     t.after(hub.stop);
     await hub.admin("POST", "/worlds", { game: "isle", name: "@harbour", cellSize: 100 });
-    const example = (words) => blockAfter(words).replace("http://localhost:6755", hub.url);
+    const example = (words) => shared("hub", words).replace("http://localhost:6755", hub.url);
     const ending = `await own.update({})
 own.close()
 return [own.hub.account.name, error, vars.get("start")]`;
     for (const start of [null, [40, 60]]) {
       const note = "vars.start = own.room.return_position\n";
-      const code = example("### Accounts") + example("### Returning") + note;
+      const code = example("hub.restore") + example("return_to_room") + note;
       assert.deepEqual(await run(code, ending), ["Ada", null, start]);
     }
     for (const line of [/^Visit 1$/m, /^Visit 2$/m]) {
-      await run(example("## The hub"), "");
+      await run(example("hub.save"), "");
       await until(() => line.test(guest.output()));
     }
   });

@@ -24,7 +24,7 @@ run/max_fps=20
 renderer/rendering_method="gl_compatibility"
 `,
   "main_loop.gd": 'class_name WebPuppet\nextends "res://tests/support/web_puppet.gd"\n',
-  // This is "Export selected scenes", with the filter that docs/godot-export.md gives.
+  // This is "Export selected scenes", with the filter that docs/reference/godot.md gives.
   "export_presets.cfg": `[preset.0]
 name="Web"
 platform="Web"

@@ -34,7 +34,8 @@ signal announcement(text: String)
 signal stopping(stops_at: int)
 ## You are in [param new_room] without your asking: the relay's Rules put you there, a hub has
 ## moved your world, or you have followed your party. Any old room has emitted
-## [signal RoomletRoom.left].
+## [signal RoomletRoom.left]. You do not follow a world that has moved if you have entered another
+## room meanwhile, on this device or another.
 signal teleported(new_room: RoomletRoom)
 ## A wait in a queue has begun, or has a new [member RoomletWait.waiting]. At its end
 ## [param new_wait] is [code]null[/code].
@@ -131,6 +132,7 @@ func _init() -> void:
 ## TCP, or WebSocket in a web export. [code]ws://[/code] and [code]wss://[/code] mean WebSocket
 ## everywhere. [code]http://[/code] and [code]https://[/code] mean a hub, where it takes up the
 ## remembered login, or else makes a guest. [param address] may also be a [RoomletHub].
+## A login is remembered for each address, and clients that one game opens at once share one guest.
 ## [br][br]
 ## Outside a browser, a name is looked up for each connection, so a relay on dynamic DNS is found
 ## after it moves. If the name has several addresses, the next is tried after 250 ms without an
@@ -278,7 +280,8 @@ func return_to_room(options := {}) -> RoomletError:
 ## The name starts with [code]@[/code], and the client needs an operator's ticket. The options are
 ## [code]standing[/code], [code]host_only[/code], [code]guarded[/code], and those of
 ## [method create] but [code]host_migration[/code],
-## [code]host_grace_ms[/code] and [code]teleport[/code].
+## [code]host_grace_ms[/code] and [code]teleport[/code]. A hub refuses this, so open the client on
+## the room's relay.
 func host(room_name: String, options := {}) -> RoomletError:
 	return await _enter("op_host", options, _DEDICATED_ROOM, {"name": room_name})
 

@@ -11,7 +11,7 @@ extends MultiplayerPeerExtension
 ## [br][br]
 ## The room's host is peer 1, and any other player's peer id is their id in the room. A broken link
 ## is resumed unseen, but a [signal RoomletClient.gap] disconnects the peer and leaves the room.
-## The client stays open, so the game can join again and make another peer.
+## A client that the game opened itself stays open, so it can join again for another peer.
 ## Closing or dropping the peer leaves the room.
 ## [member MultiplayerPeer.refuse_new_connections] locks the room, and
 ## [method MultiplayerPeer.disconnect_peer] kicks.
