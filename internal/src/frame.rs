@@ -1,4 +1,5 @@
-//! The layout of a native frame, which is the same in both directions. See `docs/protocol.md`.
+//! The layout of a native frame, which is the same in both directions.
+//! See `docs/reference/protocol.md`.
 
 pub const VERSION: u64 = 1;
 pub const HEADER_BYTES: usize = 12;

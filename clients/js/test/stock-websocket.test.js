@@ -1,4 +1,4 @@
-// The relay as a client written from docs/protocol.md on the `ws` library sees it.
+// The relay as a client written from docs/reference/protocol.md on the `ws` library sees it.
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { test } from "node:test";

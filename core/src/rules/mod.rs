@@ -4,6 +4,9 @@
 //! methods gets a [`Game`] to act through. They run on the relay's thread between two messages, so they
 //! must be quick. Nothing here allocates. Rules see native players only.
 //!
+//! Keep each player's record in an array of [`Game::slot_count`], at [`PlayerId::slot`]. Slots are used
+//! again, so keep the id in the record and compare it.
+//!
 //! ```
 //! use roomlet_core::rules::{Game, Message, PlayerId, RoomId, Rules, To, Verdict};
 //!
@@ -49,7 +52,8 @@ pub trait Rules {
     /// standing rooms here.
     fn on_start(&mut self, game: &mut Game) {}
 
-    /// How often [`on_tick`](Self::on_tick) is called, if at all. It is asked once.
+    /// How often [`on_tick`](Self::on_tick) is called, if at all. It is asked once. These ticks
+    /// do not follow those that [`RoomSetup::tick_rate`] gives a room's players.
     fn tick_time(&self) -> Option<Duration> {
         None
     }
@@ -102,10 +106,35 @@ pub trait Rules {
     }
 
     /// Writes the Rules' own data, as the relay is about to restart.
+    ///
+    /// ```
+    /// use roomlet_core::rules::{Game, Reader, Rules, Unreadable, Writer};
+    ///
+    /// struct Rounds(u32);
+    ///
+    /// impl Rules for Rounds {
+    ///     fn save_version(&self) -> Option<u32> {
+    ///         Some(1)
+    ///     }
+    ///
+    ///     fn save(&self, data: &mut Writer) {
+    ///         data.write(&self.0);
+    ///     }
+    ///
+    ///     fn restore(&mut self, _: &mut Game, data: &mut Reader, _: u32) -> Result<(), Unreadable> {
+    ///         self.0 = data.read()?;
+    ///         Ok(())
+    ///     }
+    /// }
+    /// ```
     fn save(&self, data: &mut Writer) {}
 
     /// Reads all that [`save`](Self::save) wrote, at this `version` or an earlier one. It is called in place
     /// of [`on_start`](Self::on_start). Rooms, players, State and timers are back already, with the same ids.
+    /// A timer that fell due while the relay was down fires at once.
+    ///
+    /// If the data is of a later version than your own, or this fails or leaves data unread, the relay
+    /// refuses to start and keeps its file.
     fn restore(
         &mut self,
         game: &mut Game,

@@ -1,4 +1,4 @@
-//! Frames of the classic protocol, as `docs/classic.md` describes them.
+//! Frames of the classic protocol, as `docs/reference/classic.md` describes them.
 
 use heapless::Vec;
 

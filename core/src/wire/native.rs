@@ -1,4 +1,4 @@
-//! Frames of the native protocol, as `docs/protocol.md` describes them.
+//! Frames of the native protocol, as `docs/reference/protocol.md` describes them.
 
 use heapless::Vec;
 use roomlet_internal::frame::RawHeader;

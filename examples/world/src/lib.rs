@@ -2,6 +2,22 @@
 //!
 //! Clients walk by themselves, and the server checks each step. Nothing is allocated once the world has
 //! started. With `--keep-rooms` it goes on through a restart.
+//!
+//! The speed limit has to deal with five things:
+//!
+//! - The network bunches honest steps. So each step spends distance from a budget, which grows at 1.1
+//!   times the walking speed, up to one second's worth. A cheat gains at most that much. After a longer
+//!   stall, an honest walker is pulled back.
+//! - A write to any key can move a player. So the Rules pass one key, and drop every other message.
+//! - A player can leave, and enter somewhere else. So `on_join` places the player with an empty budget,
+//!   and `admit` opens the second map only to a player who is in the portal.
+//! - A client that keeps writing a key ignores corrections to it. So the Rules drop the step, and also
+//!   send the true position as an event.
+//! - Steps are still on their way after a pull or a teleport. So each placing has a number, which steps
+//!   repeat. A step with an old number is dropped, and causes no second pull.
+//!
+//! A cheat can still enter again, in any session, for a free trip to the spawn. No position outlives a
+//! visit, and trees block nobody.
 
 mod budget;
 mod chat;
@@ -22,6 +38,11 @@ use map::Map;
 use messages::{BODY, CHAT};
 pub use pages::PAGES;
 use walker::Walker;
+
+/// The manual's example of Rules compiles.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/reference/worlds.md")]
+struct Manual;
 
 /// Newcomers land up to this far from the spawn, so that they do not stand on each other.
 const SPAWN_SPREAD: f32 = 40.0;

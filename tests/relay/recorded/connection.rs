@@ -1,4 +1,4 @@
-//! A client's sockets, and the framing that `docs/protocol.md` describes.
+//! A client's sockets, and the framing that `docs/reference/protocol.md` describes.
 
 use std::collections::VecDeque;
 use std::fmt;

@@ -3,6 +3,7 @@
 //! Nothing here may use the relay's or the simulator's code, or the two could change together.
 
 mod connection;
+mod manual;
 mod names;
 
 use std::collections::HashMap;
@@ -64,7 +65,11 @@ fn entries(folder: impl AsRef<Path>) -> impl Iterator<Item = PathBuf> {
 
 /// The error is the line that failed. The panic has printed why.
 fn replay(path: &Path) -> Result<(), String> {
-    let text = fs::read_to_string(path).unwrap();
+    play(&fs::read_to_string(path).unwrap()).map_err(|line| format!("{}:{line}", path.display()))
+}
+
+/// The error is the number and text of the line that failed.
+fn play(text: &str) -> Result<(), String> {
     let lines = text.lines().zip(1..);
     let mut lines = lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
     let flags = lines.next().and_then(|(line, _)| line.strip_prefix("relay"));
@@ -75,7 +80,7 @@ fn replay(path: &Path) -> Result<(), String> {
         Replay { relay: Relay::start(&flags), clients: HashMap::new(), names: Names::default() };
     lines.try_for_each(|(line, number)| {
         catch_unwind(AssertUnwindSafe(|| replay.step(line)))
-            .map_err(|_| format!("{}:{number}: {line}", path.display()))
+            .map_err(|_| format!("{number}: {line}"))
     })
 }
 
