@@ -239,7 +239,7 @@ test("the manual's example plays a ranked match", async (t) => {
   const scores = [{ board: "ranked", account: rival.account, score: 7 }];
   await hub.admin("POST", `/results/${values.game}`, { id: "first", scores });
   await ok(godot, OPEN, values);
-  const example = examples("docs/ranked.md", "gdscript")[0].replaceAll("\t", "  ");
+  const example = examples("docs/reference/ranked.md", "gdscript")[0].replaceAll("\t", "  ");
   const [room] = await Promise.all([rival.queue("ranked"), godot.run(example)]);
   assert.equal(await godot.get("room.code"), room.code);
   await eventually(() => godot.output().includes(`1. ${rival.account}: 7`));

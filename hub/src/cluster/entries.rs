@@ -34,6 +34,16 @@ pub struct Seeker {
 }
 
 /// Connect to `relay` with `ticket`, and send `join` with `code`.
+///
+/// Send the room's `password` too, even if you have just created it. The ticket enters only that
+/// room, and it and the seat last for 15 s. If the relay cannot be reached, or `join` gets
+/// `room_not_found`, `room_full` or `stopping`, ask the hub again. After `barred`, give a quick
+/// match that code in `except`.
+///
+/// To teleport, ask for an entry while in a room, by any route but `return`. On the same relay,
+/// send `join` on the same connection, with `code`, `ticket` and `"teleport": true`. On another,
+/// connect and join there. Say `bye` to the old relay once `entered` has come, or to the new one if
+/// the join fails.
 #[derive(Serialize, ToSchema)]
 pub struct Entry {
     relay: String,

@@ -116,6 +116,8 @@ async fn log_in_with_platform(
 }
 
 /// Ends this token.
+///
+/// It works even under a ban. A session on a relay goes on.
 #[utoipa::path(post, path = "/v1/logout", security(("player" = [])),
     responses((status = OK, description = "Success", body = Done)))]
 async fn log_out(State(hub): Shared, LoggedIn(player): LoggedIn) -> Answer<Done> {

@@ -13,7 +13,17 @@ use crate::options::OWN_RELAY;
 use crate::passwords;
 use crate::store::MAX_SCORE;
 
-const ABOUT: &str = "Each `maxLength` counts bytes of UTF-8, once typed text is trimmed. \
+const ABOUT: &str = "Bodies are JSON, whatever their `Content-Type`, and `4.0` is a whole number. \
+    Unknown fields are ignored, unless a schema forbids them. A body may have 16 KiB, or more for \
+    a save or a result, and must arrive in 20 s. An idle connection is closed after 30 s. Times \
+    are in seconds since 1970. A write is answered with 200 only once it is on disk.\n\n\
+    A player sends a login's `token` as the bearer token. Routes under `/v1/admin` take an \
+    operator's ticket instead, which needs no `sub` and may have no `aud`. A ticket that names a \
+    `game` reaches only that game's saves, worlds and ranked play, and the relays' addresses.\n\n\
+    Percent-encode what goes in a path. A browser or a proxy can still change a part that has a \
+    slash, a backslash or only dots. So write `%7F` in its place, and give each such text in order \
+    as a `part` in the query: `/v1/saves/tag/%7F?part=levels%2F1`.\n\n\
+    Each `maxLength` counts bytes of UTF-8, once typed text is trimmed. \
     `maxPlayers` and `maxSpectators` may be 1,000 together. A name must have something to see. \
     Room `properties` may have 1,024 bytes, and a save's `value` 256 KiB. A `null` field is absent.";
 const CONTROL: &str = r"\x00-\x1f\x7f-\x9f";

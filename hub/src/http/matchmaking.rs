@@ -75,6 +75,9 @@ async fn status(
 }
 
 /// The player's party, wait and summons. A game that has either of the first two keeps asking.
+///
+/// That is how the hub knows that the player is there. An account may ask 600 times a minute on
+/// each hub. A summons lasts for 15 s: follow it with `/v1/rooms/follow`.
 #[utoipa::path(post, path = "/v1/status", request_body = inline(InGame<Watch>),
     security(("player" = [])), responses((status = OK, description = "Success", body = Status)))]
 async fn watch_status(
@@ -130,6 +133,8 @@ async fn leave_party(State(hub): Shared, player: Player, body: InGame<Leaving>) 
 }
 
 /// Summons the party to the room that its leader has entered, if all of them fit.
+///
+/// Send `party` with the request for that room. If this fails, leave the room.
 #[utoipa::path(post, path = "/v1/party/lead", request_body = inline(InGame<Leading>),
     security(("player" = [])), responses((status = OK, description = "Success", body = Status)))]
 async fn lead_party(
@@ -159,6 +164,9 @@ async fn recall_party(State(hub): Shared, player: Player, body: InGame<Coded>) -
 }
 
 /// Begins a wait in a queue, for the player and the party that it leads.
+///
+/// Send the same request again if a status has no `wait` of this id, no `summons` with this
+/// `waitId`, and no `waitError`.
 #[utoipa::path(post, path = "/v1/queue/join", request_body = inline(InGame<Wish>),
     security(("player" = [])), responses((status = OK, description = "Success", body = Status)))]
 async fn join_queue(State(hub): Shared, player: Player, body: InGame<Wish>) -> Answer<Status> {

@@ -47,6 +47,11 @@ async fn create_recovery_code(
 }
 
 /// Logs in with a recovery code, and ends the account's other tokens and its sessions.
+///
+/// Case, spaces and punctuation in the code do not matter, and look-alikes such as `O` and `0` are
+/// the same. A ticket from just before still opens a session for its 15 s. The hub closes such a
+/// session within about a second, until the owner is sent to a room or a minute has passed. One
+/// that slips through ends when the owner next enters a room of that game.
 #[utoipa::path(post, path = "/v1/login/recovery_code", request_body = Recovery,
     responses((status = OK, description = "Success", body = Login)))]
 async fn log_in_with_recovery_code(

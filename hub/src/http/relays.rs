@@ -99,6 +99,8 @@ async fn list_relay_addresses(
 }
 
 /// Adds or changes a relay. The name is its `--relay-name`.
+///
+/// The name `own` is kept for the hub's own relay.
 #[utoipa::path(put, path = "/v1/admin/relays/{name}", params(("name" = String, Path)),
     request_body = RelayAddresses, security(("operator" = [])), responses((status = OK, description = "Success", body = Done)))]
 async fn put_relay(
@@ -123,6 +125,8 @@ async fn put_relay(
 }
 
 /// Forgets a relay. Its games go on, but nobody is sent there, and its worlds reopen elsewhere.
+///
+/// Drain it first, or its worlds reopen as they were last stored.
 #[utoipa::path(delete, path = "/v1/admin/relays/{name}", params(("name" = String, Path)),
     security(("operator" = [])), responses((status = OK, description = "Success", body = Done)))]
 async fn forget_relay(State(hub): Shared, _: Operator, Path(name): Path<String>) -> Answer<Done> {
@@ -132,6 +136,8 @@ async fn forget_relay(State(hub): Shared, _: Operator, Path(name): Path<String>)
 }
 
 /// Gives a relay no new rooms or quick matches, and moves its worlds away.
+///
+/// Its matches play on, and can still be joined by code.
 #[utoipa::path(put, path = "/v1/admin/relays/{name}/drain", params(("name" = String, Path)),
     security(("operator" = [])), responses((status = OK, description = "Success", body = Done)))]
 async fn drain_relay(State(hub): Shared, _: Operator, Path(name): Path<String>) -> Answer<Done> {

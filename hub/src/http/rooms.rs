@@ -110,6 +110,9 @@ pub async fn seeker(
 }
 
 /// Opens a room on the least loaded relay.
+///
+/// Nobody is matched into the room, or sees it listed, before its creator has entered. With a
+/// `mode`, it goes to the least loaded relay that has a server for that mode.
 #[utoipa::path(post, path = "/v1/rooms/create", request_body = inline(WithOptions<WithParty>),
     security(("player" = [])), responses((status = OK, description = "Success", body = Entry)))]
 async fn create_room(
@@ -123,6 +126,8 @@ async fn create_room(
 }
 
 /// Finds a room by code.
+///
+/// As on a relay, quotes and other marks in the code do not matter.
 #[utoipa::path(post, path = "/v1/rooms/join", request_body = inline(InGame<ByCode>),
     security(("player" = [])), responses((status = OK, description = "Success", body = Entry)))]
 async fn join_room(
@@ -145,6 +150,10 @@ async fn join_room(
 }
 
 /// Finds the room of a name, or opens it.
+///
+/// A name with `@` is a world or an operator's room, and is never created. A client that goes back
+/// to a world by itself should give `rejoining`. It then gets `logged_in_elsewhere` if the account
+/// is in another room, so a device that wakes does not displace a newer login.
 #[utoipa::path(post, path = "/v1/rooms/join_or_create", request_body = inline(WithOptions<ByName>),
     security(("player" = [])), responses((status = OK, description = "Success", body = Entry)))]
 async fn join_or_create_room(
@@ -162,6 +171,10 @@ async fn join_or_create_room(
 }
 
 /// Finds the fullest public room that suits, or opens one.
+///
+/// A room or world suits if it has these `properties` and `maxPlayers`, and the player is not in
+/// it. One whose host is paused, away or unresponsive, and cannot be replaced, is passed over. The
+/// hub rounds a number in `properties` to a double, unless it is a 64-bit integer.
 #[utoipa::path(post, path = "/v1/rooms/quick_match", request_body = inline(WithOptions<Except>),
     security(("player" = [])), responses((status = OK, description = "Success", body = Entry)))]
 async fn quick_match(
@@ -176,6 +189,9 @@ async fn quick_match(
 }
 
 /// Finds the room where the player last was, or else their last world.
+///
+/// Ask for this after a relay has died, or after a `left` with the message `world_moved`, and again
+/// while it gets `unavailable`. It closes any session of the account's that is in a room.
 #[utoipa::path(post, path = "/v1/rooms/return", request_body = inline(InGame<WithParty>),
     security(("player" = [])), responses((status = OK, description = "Success", body = Entry)))]
 async fn return_to_room(
@@ -201,6 +217,8 @@ async fn follow_summons(
 }
 
 /// The public rooms of all relays, by code.
+///
+/// A page has 20 rooms by default.
 #[utoipa::path(post, path = "/v1/rooms/list", request_body = inline(InGame<Filter>),
     security(("player" = [])), responses((status = OK, description = "Success", body = Rooms)))]
 async fn list_rooms(State(hub): Shared, _: Player, body: InGame<Filter>) -> Answer<Rooms> {

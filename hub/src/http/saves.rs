@@ -96,6 +96,10 @@ async fn get_save(State(hub): Shared, player: Player, Path(own): Path<Own>) -> A
 }
 
 /// Writes a save, if it still has the given version.
+///
+/// Versions rise, not always by one, and are never reused. The save is private unless this write
+/// says otherwise. Only an operator writes a key that starts with `@`. The game and the key are
+/// compared exactly.
 #[utoipa::path(put, path = "/v1/saves/{game}/{key}", params(Own), request_body = NewSave,
     security(("player" = [])), responses((status = OK, description = "Success", body = Save)))]
 async fn put_save(

@@ -4,7 +4,7 @@ extends RefCounted
 ##
 ## A client that is opened with a hub's address has one, as [member RoomletClient.hub]. A game with
 ## a login screen makes its own, logs in, and passes it to [method RoomletClient.open]. Its calls
-## run one at a time, in order.
+## run one at a time, in order, and past 100 waiting they get [code]queue_full[/code].
 ## [codeblock]
 ## var hub := RoomletHub.new("https://hub.example.com", {game = "tag"})
 ## var error := await hub.log_in("Ada", password)
@@ -115,6 +115,7 @@ func delete_account(options := {}) -> RoomletError:
 
 
 ## Loads a save. With the option [code]account[/code], an id, it is that player's public one.
+## If there is none, its [code]value[/code] and [code]error[/code] are [code]null[/code].
 func load(key: String, options := {}) -> RoomletSave:
 	var failed := RoomletSave.new()
 	failed.error = _check_save(key, options, "account")

@@ -62,14 +62,14 @@ static func of(node: Node) -> RoomletMatch:
 
 ## Decides who enters. [param judge] gets a [RoomletPlayer], and may await. It returns
 ## [code]true[/code] to admit, or else the reason as a string. By default all are admitted, so call
-## this in [method Node._ready], before any await.
+## this in [method Node._ready], before any await. A script error in [param judge] refuses.
 func on_applicant(judge: Callable) -> void:
 	_judge = judge
 
 
 ## Answers a player's [method RoomletRoom.request]. [param handler] gets its data and the
 ## [RoomletPlayer], and may await. It returns the answer, which is JSON, or a [RoomletError] to
-## refuse. A cheater can put anything in the data.
+## refuse. A cheater can put anything in the data. A script error in [param handler] answers null.
 func on_request(request_name: String, handler: Callable) -> void:
 	_requests.handlers[request_name] = handler
 
@@ -77,7 +77,8 @@ func on_request(request_name: String, handler: Callable) -> void:
 ## Calls [param listener] at the mode's [code]tick_rate[/code] until the match ends, just after what
 ## the players sent in that [signal RoomletRoom.tick] has arrived. It gets the length of a tick in
 ## seconds, a count from 1, and the number that the players have. Late ticks are made up at once,
-## unless they are over 250 ms late.
+## unless they are over 250 ms late. It runs in the frame that is nearest to the tick, and physics
+## keeps its own rate. On a relay without ticks, the server ticks by itself.
 func on_tick(listener: Callable) -> void:
 	if not room.tick_rate:
 		push_error('roomlet: on_tick needs a mode with a "tick_rate".')
@@ -87,7 +88,8 @@ func on_tick(listener: Callable) -> void:
 	_steps.append(_FixedStep.new(room.tick_rate, listener))
 
 
-## Keeps a seat for each of these accounts, in place of any that were kept before. The option is
+## Keeps a seat for each of up to 128 accounts, in place of any that were kept before. They join by
+## code, even if the match is locked or has started. The option is
 ## [code]hold_ms[/code], 30,000 by default.
 func reserve(accounts: Array, options := {}) -> RoomletError:
 	return await room._ask("reserve", options, "hold_ms", {"accounts": accounts})

@@ -66,7 +66,9 @@ export class Match extends Room {
 
   /**
    * Calls `listener` at the mode's `tickRate` until the match ends, with the length of a tick, a
-   * count from 1, and the number that the players have for the tick.
+   * count from 1, and the number that the players have for the tick. It runs just after what the
+   * players sent in that tick has arrived, and an input that is delayed is there for the next. Late
+   * ticks are made up at once, unless they are over 250 ms late. What it sends leaves in one write.
    * @param {(seconds: number, count: number, number: number) => unknown} listener
    */
   onTick(listener) {
@@ -96,7 +98,8 @@ export class Match extends Room {
   }
 
   /**
-   * Keeps a seat for each of these accounts, in place of any that were kept before.
+   * Keeps a seat for each of up to 128 accounts, in place of any that were kept before. They join by
+   * code, even if the match is locked or has started.
    * @param {string[]} accounts @param {{ holdMs?: number }} [options] 30,000 by default.
    */
   async reserve(accounts, options) {
@@ -116,7 +119,7 @@ export class Match extends Room {
   }
 
   /**
-   * Moves a player to another room of this relay. If that room refuses, the player stays.
+   * Moves a player to another room of this relay. If that room refuses, this rejects and the player stays.
    * @param {number} id @param {{ code: string } | { name: string }} to
    */
   async move(id, to) {
@@ -131,6 +134,7 @@ export class Match extends Room {
 
   /**
    * Ends the match. Each player and spectator gets `ended` with the result, and then `left`.
+   * It takes no more requests, and first waits up to 2 s for the handlers that are running.
    * @param {unknown} [result] Any JSON.
    */
   end(result = null) {

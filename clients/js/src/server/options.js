@@ -10,7 +10,8 @@ import { gameOf } from "../ticket.js";
  * @property {number} [maxSpectators] None by default.
  * @property {boolean} [joinAfterStart] `false` by default.
  * @property {boolean} [hostOnly] `false` lets players' events and State reach each other.
- * @property {boolean} [serverOnly] Only `openMatch` opens its matches, so their `properties` can be believed.
+ * @property {boolean} [serverOnly] Only `openMatch` or a hub's queue opens its matches, so their
+ *   `properties` can be believed.
  * @property {number} [cellSize] Gives each match a grid.
  * @property {number} [tickRate] Ticks in a second, for `onTick` and for its players, 20 by default.
  */

@@ -93,7 +93,10 @@ export class ServerHub {
   }
 
   /**
-   * Counts a match's ratings and scores, once. It tries again while the hub is away.
+   * Counts a match's ratings and scores, once. It tries again for 30 s while the hub is away.
+   * `teams` are lists of accounts, the winners first, and `places` is for a draw, as in `[1, 1]`.
+   * An `id` that was counted in the last 30 days changes nothing, and gives `repeated`. By default
+   * each call has a new one. `unknownAccounts` do not exist, and got nothing.
    * @param {Result} result @returns {Promise<Counted>}
    */
   async report(result) {

@@ -14,8 +14,9 @@ import { ServerHub } from "./server-hub.js";
 
 /**
  * @typedef {object} ServerEvents
- * @property {[error: any, match: Match | null]} error With no listener, it is printed.
- * @property {[]} stopped
+ * @property {[error: any, match: Match | null]} error An exception in a match, or a relay that cannot
+ *   be reached. With no listener, it is printed.
+ * @property {[]} stopped It has been stopped, or its ticket has expired.
  */
 
 /** How often it looks for relays that it has lost, or that a hub has gained. */
@@ -73,7 +74,10 @@ export class Server extends Emitter {
     return [...this.#hostings.keys()].flatMap(({ match }) => (match?.active ? [match] : []));
   }
 
-  /** Takes no more matches, and resolves when those that it has are over. SIGTERM does this too. */
+  /**
+   * Takes no more matches, and resolves when those that it has are over. Those that have not started
+   * still fill, and the others become private. SIGTERM does this too.
+   */
   stop() {
     return (this.#stopping ??= this.#stop());
   }
