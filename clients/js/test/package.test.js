@@ -90,8 +90,9 @@ function everyErrorCode() {
 }
 
 const reference = (name) => `docs/reference/${name}.md`;
-const PAGES = ["clients/js/README.md", ...["javascript", "rooms"].map(reference)];
-const COMPILED = [...PAGES];
+const RUN = ["javascript", "rooms", "worlds", "matches", "hub", "moderation"].map(reference);
+const PAGES = ["clients/js/README.md", ...RUN];
+const COMPILED = [...PAGES, reference("ranked")];
 
 test("in an empty project, the tarball has its types, and compiles and runs the manual's examples", async (t) => {
   const project = await mkdtemp(join(tmpdir(), "roomlet-package-"));
