@@ -1,4 +1,4 @@
-//! Packs the built-in pages into one compressed archive, a third of their size. `src/pages.rs` unpacks it.
+//! Packs the built-in pages into one archive, minified and compressed. `src/pages.rs` unpacks it.
 //!
 //! It also sets `cfg(web)` in the builds that have tokio and `--pages`: all but the plain relay of Linux.
 
@@ -30,7 +30,11 @@ fn main() -> io::Result<()> {
             let is_page = [".html", ".css", ".js"].iter().any(|ending| name.ends_with(ending));
             if is_page && !LEFT_OUT.contains(&name.as_str()) {
                 let path = format!("{base}{}", name.trim_end_matches("index.html"));
-                fields.extend([site.into(), path, fs::read_to_string(entry.path())?]);
+                fields.extend([
+                    site.into(),
+                    path,
+                    minify(&name, fs::read_to_string(entry.path())?),
+                ]);
             }
         }
     }
@@ -41,4 +45,13 @@ fn main() -> io::Result<()> {
 /// Git for Windows checks a symbolic link out as a file that holds the link's target.
 fn follow_link(path: PathBuf) -> io::Result<PathBuf> {
     Ok(if path.is_file() { path.with_file_name(fs::read_to_string(&path)?) } else { path })
+}
+
+/// Styles are left alone, since the minifier drops the spaces that a sum in `clamp()` needs.
+fn minify(name: &str, text: String) -> String {
+    if !name.ends_with(".js") {
+        return text;
+    }
+    let minified = minifier::js::minify(&text);
+    minified.unwrap_or_else(|error| panic!("cannot minify {name}: {error}")).to_string()
 }

@@ -30,7 +30,7 @@ fn exchange(command: &[&str]) -> Relay {
 #[ignore = "needs dist/ and qemu-user; scripts/test runs it"]
 fn the_aarch64_binary_is_small_and_relays() {
     let size = std::fs::metadata(binary("aarch64")).unwrap().len();
-    assert!(size < 670_000, "{size} bytes");
+    assert!(size < 655_360, "{size} bytes");
     exchange(&["qemu-aarch64", &binary("aarch64")]);
 }
 
