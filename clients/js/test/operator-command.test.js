@@ -61,7 +61,10 @@ for (const by of ["account", "address", "device"]) {
     const ban = [relay.url, "ban", ...who, "--reason", "No cheating.", "--seconds", 600];
     const { status, stderr } = await start(ban).ended;
     assert.equal(status, 0);
-    assert.match(stderr, /removed 1 player\. .* only until that relay stops\. .* hub's address/);
+    assert.match(
+      stderr,
+      /removed 1 player\. .* a stop without --keep-rooms ends it\. .* hub's address/,
+    );
     const [{ code, message }] = await closed;
     assert.deepEqual([code, message], ["banned", "No cheating."]);
     await assert.rejects(player(options), refusal("banned"));

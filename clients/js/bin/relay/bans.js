@@ -40,7 +40,8 @@ async function banOnRelay(operator, ban) {
   );
   const removed = length ? `${length} player${length === 1 ? "" : "s"}` : "nobody";
   warn(
-    `The relay removed ${removed}. Its ban lasts only until that relay stops. With a hub, ` +
+    `The relay removed ${removed}. Only that relay has the ban, and a stop without ` +
+      "--keep-rooms ends it. With a hub, " +
       "ban the account at the hub's address, which starts with http:// or https://.",
   );
 }
