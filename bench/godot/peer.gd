@@ -49,7 +49,7 @@ func _enet_peer() -> MultiplayerPeer:
 func _roomlet_peer() -> MultiplayerPeer:
 	if _config.room:
 		return RoomletPeer.join(_config.relay, _config.room, {game = "bench"})
-	var peer := RoomletPeer.host(_config.relay, {game = "bench"})
+	var peer := RoomletPeer.create(_config.relay, {game = "bench"})
 	peer.room_entered.connect(func(code: String) -> void: print("room ", code))
 	return peer
 

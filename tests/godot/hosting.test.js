@@ -1,4 +1,4 @@
-// RoomletPeer.host and join. What runs over ENet too expects what ENet does.
+// RoomletPeer.create and join. What runs over ENet too expects what ENet does.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { refusal } from "../../clients/js/test/support/world.js";
@@ -18,7 +18,7 @@ function lines(table, options = '{game = "test"}', via = table.relay) {
   }
   const address = JSON.stringify(table.address(via));
   return {
-    host: (room = "{}") => `${SET} RoomletPeer.host(${address}, ${options}, ${room})`,
+    host: (room = "{}") => `${SET} RoomletPeer.create(${address}, ${options}, ${room})`,
     join: (code, room = "{}") =>
       `${SET} RoomletPeer.join(${address}, "${code}", ${options}, ${room})`,
     place: (godot) => godot.get("peer.room.code if peer.room else await peer.room_entered"),

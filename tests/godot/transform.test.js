@@ -259,7 +259,7 @@ test("transforms in one room stop, change hands and leave it one by one", async 
 test("a transform waits for the room of a peer that is still opening it", async (t) => {
   const table = await party(t, "tcp");
   const godot = await table.godot();
-  const host = `multiplayer.multiplayer_peer = RoomletPeer.host("${table.address()}", {game = "test"})`;
+  const host = `multiplayer.multiplayer_peer = RoomletPeer.create("${table.address()}", {game = "test"})`;
   await addBody(godot, "Node2D", 1, host);
   await godot.until("vars.sync.in_view");
 });

@@ -138,7 +138,8 @@ impl Bench<'_> {
         let mut status = status?;
         while status["summons"]["waitId"] != wait_id {
             ensure!(status["wait"]["id"] == wait_id, "a wait has ended: {}", status["waitError"]);
-            status = ask("status", json!({"stamp": status["stamp"], "waitId": wait_id}))?;
+            status =
+                ask("matchmaking/status", json!({"stamp": status["stamp"], "waitId": wait_id}))?;
         }
         let entry = ask("rooms/follow", json!({}))?;
         Ok((Seat::take(&api.game, &entry)?, since, Instant::now()))

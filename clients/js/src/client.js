@@ -211,7 +211,7 @@ export class Client extends Emitter {
 
   /** After a reload, resolves to the party that the account is still in, or `null`. */
   async restoreParty() {
-    return this.#matchmaker.askForParty("/status");
+    return this.#matchmaker.askForParty("/matchmaking/status");
   }
 
   /**

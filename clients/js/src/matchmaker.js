@@ -141,7 +141,7 @@ export class Matchmaker {
       if (turn !== this.#turn) continue;
       const fields = { stamp: this.#known.stamp, waitId: this.#own?.request.waitId };
       try {
-        const status = await this.#router.ask("/status", fields, this.#signal, HOLD_MS);
+        const status = await this.#router.ask("/matchmaking/status", fields, this.#signal, HOLD_MS);
         // The answer to a change that began meanwhile may be newer.
         if (turn === this.#turn) this.#apply(status, fields.waitId);
         failingSince = Infinity;

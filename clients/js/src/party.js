@@ -1,6 +1,6 @@
 import { Emitter } from "./emitter.js";
 
-/** @import { Member } from "./types.js" */
+/** @import { PartyMember } from "./types.js" */
 
 /** Players who go to rooms together. @extends {Emitter<{ changed: [], left: [] }>} */
 export class Party extends Emitter {
@@ -10,7 +10,7 @@ export class Party extends Emitter {
   leader = "";
   /** Whether that is you. @readonly */
   isLeader = false;
-  /** In the order in which they joined. @readonly @type {readonly Member[]} */
+  /** In the order in which they joined. @readonly @type {readonly PartyMember[]} */
   members = [];
   #remove;
 

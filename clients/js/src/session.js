@@ -317,7 +317,7 @@ export class Session {
     this.limits = this.outbox.limits = welcome.limits;
     this.account = welcome.account ?? null;
     this.isOperator = welcome.operator === true;
-    this.hasMatches = welcome.privateState === true;
+    this.hasMatches = welcome.matches === true;
     this.hasTicks = welcome.ticks === true;
     this.#hasHostRates = welcome.hostRates === true;
     this.outbox.paced = !this.isOperator;

@@ -125,7 +125,7 @@
  */
 
 /**
- * @typedef {Readonly<{ account: string, name: string | null, away: boolean }>} Member Of a party.
+ * @typedef {Readonly<{ account: string, name: string | null, away: boolean }>} PartyMember Of a party.
  * @typedef {Readonly<{ queue: string, waitedMs: number, waiting: number }>} Wait
  *   `waiting` counts the players and parties who wait for the same.
  * @typedef {{ rating: number, uncertainty: number, matches: number }} Rating

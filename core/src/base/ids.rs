@@ -2,7 +2,7 @@
 //! without being able to touch it.
 
 use crate::containers::table::{Handle, Id};
-use crate::wire::checkpoint::{Field, Reader, Unreadable, Writer};
+use crate::wire::checkpoint::{Reader, Saveable, Unreadable, Writer};
 
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident) => {
@@ -40,7 +40,7 @@ macro_rules! id_for_rules {
         }
 
         /// An id names the same one after a restart.
-        impl Field for $name {
+        impl Saveable for $name {
             fn write(&self, data: &mut Writer) {
                 data.write(&self.0.to_bits());
             }

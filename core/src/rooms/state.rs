@@ -5,7 +5,7 @@ use crate::base::{PlayerId, RoomId};
 use crate::containers::grid::{Cell, Grid};
 use crate::memory::{Pool, StateSlot, StateStore};
 use crate::reason::Reason;
-use crate::wire::native::{HOST, Header, Kind, PrivateTo};
+use crate::wire::native::{Addressee, HOST, Header, Kind};
 use crate::wire::position::Position;
 
 /// Whose State something is, within one room.
@@ -106,10 +106,10 @@ impl<'a> Rooms<'a> {
     pub fn state_header(&self, kind: Kind, owner: Owner, key: u16, is_placed: bool) -> Header {
         let id = self.owner_id(owner);
         match owner {
-            Owner::Private(_) => Header::of_private_state(kind, key, PrivateTo::Player(id)),
+            Owner::Private(_) => Header::of_private_state(kind, key, Addressee::Player(id)),
             Owner::Teams => {
                 let TeamKey { team, key } = TeamKey::from_bits(key);
-                Header::of_private_state(kind, key.into(), PrivateTo::Team(team.into()))
+                Header::of_private_state(kind, key.into(), Addressee::Team(team.into()))
             }
             _ => Header::of_state(kind, key, id, is_placed),
         }
@@ -119,13 +119,13 @@ impl<'a> Rooms<'a> {
     pub fn private_key(
         &self,
         room: RoomId,
-        to: PrivateTo,
+        to: Addressee,
         key: u16,
     ) -> Result<(Owner, u16), Reason> {
         match to {
             _ if !self[room].native.settings.guarded => Err(Reason::NotGuarded),
-            PrivateTo::Player(id) => Ok((Owner::Private(self.guest(room, id)?), key)),
-            PrivateTo::Team(team) => match (team.try_into(), key.try_into()) {
+            Addressee::Player(id) => Ok((Owner::Private(self.guest(room, id)?), key)),
+            Addressee::Team(team) => match (team.try_into(), key.try_into()) {
                 (Ok(team), Ok(key)) => Ok((Owner::Teams, TeamKey { team, key }.to_bits())),
                 _ => Err(Reason::BadField),
             },

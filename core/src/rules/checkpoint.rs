@@ -5,10 +5,10 @@ use super::runner::{DeferredAction, RulesRunner};
 use crate::base::Clock;
 use crate::delivery::Output;
 use crate::rooms::Rooms;
-use crate::wire::checkpoint::{Fault, Field, Reader, Unreadable, Writer, require};
+use crate::wire::checkpoint::{Fault, Reader, Saveable, Unreadable, Writer, require};
 
 /// The Rules' words are in the program that has ended, so the player gets the reason's own sentence.
-impl Field for DeferredAction {
+impl Saveable for DeferredAction {
     fn write(&self, data: &mut Writer) {
         match *self {
             Self::Teleport(player, room) => data.write(&(0_u8, (player, room))),

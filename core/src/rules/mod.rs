@@ -39,10 +39,10 @@ use core::time::Duration;
 
 pub use game::Game;
 pub(crate) use runner::{DeferredAction, RulesRunner, RulesStorage};
-pub use types::{Error, Message, Only, RoomSetup, To, Verdict};
+pub use types::{Error, Message, PrivateTo, RoomSetup, To, Verdict};
 
 pub use crate::base::{PlayerId, RoomId, TimerId};
-pub use crate::wire::checkpoint::{Field, Reader, Unreadable, Writer};
+pub use crate::wire::checkpoint::{Reader, Saveable, Unreadable, Writer};
 pub use crate::wire::native::Target;
 pub use crate::wire::position::Position;
 

@@ -1,10 +1,10 @@
 //! What Rules can do with State.
 
-use super::{Error, Game, Only, PlayerId, Position, RoomId};
+use super::{Error, Game, PlayerId, Position, PrivateTo, RoomId};
 use crate::reason::Reason;
 use crate::rooms::Owner;
 use crate::updates::state::{Write, delete_key, set_key};
-use crate::wire::native::PrivateTo;
+use crate::wire::native::Addressee;
 use crate::wire::position::POSITION_BYTES;
 
 /// State.
@@ -33,11 +33,11 @@ impl Game<'_, '_> {
     pub fn private_state<'b>(
         &self,
         room: RoomId,
-        only: Only,
+        to: PrivateTo,
         key: u16,
         buffer: &'b mut [u8],
     ) -> Option<&'b [u8]> {
-        let (owner, key) = self.private_key(room, only, key).ok()?;
+        let (owner, key) = self.private_key(room, to, key).ok()?;
         self.read(room, owner, key, buffer).map(|(_, value)| value)
     }
 
@@ -77,28 +77,28 @@ impl Game<'_, '_> {
     pub fn set_private_state(
         &mut self,
         room: RoomId,
-        only: Only,
+        to: PrivateTo,
         key: u16,
         value: &[u8],
     ) -> Result<(), Error> {
-        let (owner, key) = self.private_key(room, only, key)?;
+        let (owner, key) = self.private_key(room, to, key)?;
         self.write(room, owner, Write { key, position: None, value, by_relay: true })
     }
 
     /// Deletes a key of private State.
-    pub fn delete_private_state(&mut self, room: RoomId, only: Only, key: u16) {
-        if let Ok((owner, key)) = self.private_key(room, only, key) {
+    pub fn delete_private_state(&mut self, room: RoomId, to: PrivateTo, key: u16) {
+        if let Ok((owner, key)) = self.private_key(room, to, key) {
             delete_key(self.rooms, self.out, room, owner, key, true);
         }
     }
 
-    fn private_key(&self, room: RoomId, only: Only, key: u16) -> Result<(Owner, u16), Error> {
-        let to = match only {
-            Only::Player(player) if self.room_of(player) == Some(room) => {
-                PrivateTo::Player(self.rooms[player].id_in_room())
+    fn private_key(&self, room: RoomId, to: PrivateTo, key: u16) -> Result<(Owner, u16), Error> {
+        let to = match to {
+            PrivateTo::Player(player) if self.room_of(player) == Some(room) => {
+                Addressee::Player(self.rooms[player].id_in_room())
             }
-            Only::Player(_) => return Err(Error(Reason::PlayerNotFound)),
-            Only::Team(team) => PrivateTo::Team(team.into()),
+            PrivateTo::Player(_) => return Err(Error(Reason::PlayerNotFound)),
+            PrivateTo::Team(team) => Addressee::Team(team.into()),
         };
         self.rooms.private_key(self.room(room)?, to, key).map_err(Error)
     }

@@ -73,7 +73,7 @@ pub enum To {
 /// Who gets a key of private State.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub enum Only {
+pub enum PrivateTo {
     /// One player.
     Player(PlayerId),
     /// The players of one team. A team's keys are 0 to 255.

@@ -25,7 +25,7 @@ const PERIODIC: u8 = 128;
 
 /// Who gets a key of private State.
 #[derive(Clone, Copy)]
-pub(crate) enum PrivateTo {
+pub(crate) enum Addressee {
     Player(u32),
     Team(u32),
 }
@@ -69,10 +69,10 @@ impl Header {
         Self { mode, ..Self::new(kind, key, owner) }
     }
 
-    pub fn of_private_state(kind: Kind, key: u16, to: PrivateTo) -> Self {
+    pub fn of_private_state(kind: Kind, key: u16, to: Addressee) -> Self {
         let (mode, peer) = match to {
-            PrivateTo::Player(id) => (FOR_PLAYER, id),
-            PrivateTo::Team(team) => (FOR_TEAM, team),
+            Addressee::Player(id) => (FOR_PLAYER, id),
+            Addressee::Team(team) => (FOR_TEAM, team),
         };
         Self { mode, ..Self::new(kind, key, peer) }
     }
@@ -118,10 +118,10 @@ impl Header {
     }
 
     /// Whom a frame is for, if it is about private State.
-    pub fn private_to(self) -> Option<PrivateTo> {
+    pub fn private_to(self) -> Option<Addressee> {
         match (self.kind, self.mode) {
-            (Kind::State | Kind::DeleteState, FOR_PLAYER) => Some(PrivateTo::Player(self.peer)),
-            (Kind::State | Kind::DeleteState, FOR_TEAM) => Some(PrivateTo::Team(self.peer)),
+            (Kind::State | Kind::DeleteState, FOR_PLAYER) => Some(Addressee::Player(self.peer)),
+            (Kind::State | Kind::DeleteState, FOR_TEAM) => Some(Addressee::Team(self.peer)),
             _ => None,
         }
     }

@@ -263,7 +263,7 @@ impl fmt::Display for Welcome<'_> {
         }
         write!(
             f,
-            r#""inRoom":{in_room},"received":{received},"hostRates":true,"ticks":true,"limits":{{"#
+            r#""inRoom":{in_room},"received":{received},"hostRates":true,"matches":true,"ticks":true,"limits":{{"#
         )?;
         let body_bytes = max_frame_bytes - HEADER_BYTES;
         for (name, limit) in [

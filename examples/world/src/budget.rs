@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use roomlet::rules::{Field, Reader, Unreadable, Writer};
+use roomlet::rules::{Reader, Saveable, Unreadable, Writer};
 
 /// An allowance that grows with time, up to a cap. What it allows does not depend on how the network
 /// bunches or spreads the messages that spend it.
@@ -28,7 +28,7 @@ impl Budget {
     }
 }
 
-impl Field for Budget {
+impl Saveable for Budget {
     fn write(&self, data: &mut Writer) {
         data.write(&self.per_second);
         data.write(&self.cap);

@@ -29,7 +29,7 @@ mod walker;
 use std::time::Duration;
 
 use roomlet::rules::{
-    Error, Field, Game, Message, PlayerId, Position, Reader, RoomId, Rules, Unreadable, Verdict,
+    Error, Game, Message, PlayerId, Position, Reader, RoomId, Rules, Saveable, Unreadable, Verdict,
     Writer,
 };
 
@@ -65,7 +65,7 @@ struct Visitor {
     is_in_portal: bool,
 }
 
-impl Field for Visitor {
+impl Saveable for Visitor {
     fn write(&self, data: &mut Writer) {
         data.write(&self.player);
         data.write(&self.walker);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use roomlet::rules::{Field, Game, Position, Reader, RoomId, RoomSetup, Unreadable, Writer};
+use roomlet::rules::{Game, Position, Reader, RoomId, RoomSetup, Saveable, Unreadable, Writer};
 
 use crate::messages::{FIRST_NPC, LAYOUT};
 use crate::walker::SPEED;
@@ -61,7 +61,7 @@ impl Map {
     }
 }
 
-impl Field for Map {
+impl Saveable for Map {
     fn write(&self, data: &mut Writer) {
         data.write(&self.room);
         data.write(&self.npcs.len());

@@ -1,6 +1,6 @@
 //! A player on a map, and the speed limit.
 
-use roomlet::rules::{Field, Game, PlayerId, Position, Reader, RoomId, To, Unreadable, Writer};
+use roomlet::rules::{Game, PlayerId, Position, Reader, RoomId, Saveable, To, Unreadable, Writer};
 
 use crate::budget::Budget;
 use crate::map::{distance, is_on_the_map};
@@ -71,7 +71,7 @@ impl Walker {
     }
 }
 
-impl Field for Walker {
+impl Saveable for Walker {
     fn write(&self, data: &mut Writer) {
         data.write(&self.player);
         data.write(&self.room);

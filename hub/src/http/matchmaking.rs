@@ -78,7 +78,7 @@ async fn status(
 ///
 /// That is how the hub knows that the player is there. An account may ask 600 times a minute on
 /// each hub. A summons lasts for 15 s: follow it with `/v1/rooms/follow`.
-#[utoipa::path(post, path = "/v1/status", request_body = inline(InGame<Watch>),
+#[utoipa::path(post, path = "/v1/matchmaking/status", request_body = inline(InGame<Watch>),
     security(("player" = [])), responses((status = OK, description = "Success", body = Status)))]
 async fn watch_status(
     State(hub): Shared,

@@ -7,7 +7,7 @@ use utoipa_axum::routes;
 use super::caller::{GameServer, Player};
 use super::input::{Fields, Path};
 use super::{Answer, Routes, Shared};
-use crate::store::{Counted, MatchResult, Rating};
+use crate::store::{MatchResult, Rating, Report};
 
 /// The largest result has 200 scores, each with a long name for its board.
 const EXTRA_BYTES: usize = 32 << 10;
@@ -22,13 +22,13 @@ pub fn routes() -> Routes {
 /// Counts a match's result: its ratings and its scores, all or none, and once for its `id`.
 #[utoipa::path(post, path = "/v1/admin/results/{game}", params(("game" = String, Path)),
     request_body = MatchResult,
-    security(("operator" = [])), responses((status = OK, description = "Success", body = Counted)))]
+    security(("operator" = [])), responses((status = OK, description = "Success", body = Report)))]
 async fn report_result(
     State(hub): Shared,
     _: GameServer,
     Path(game): Path<String>,
     body: Request,
-) -> Answer<Counted> {
+) -> Answer<Report> {
     let result: MatchResult = Fields::read(body, EXTRA_BYTES).await?.parse()?;
     result.check()?;
     hub.store.count_result(&game, &result).await.map(Json)

@@ -38,7 +38,7 @@ pub use ranks::{Page, Standings};
 pub use ratings::Rating;
 pub use recovery::wrong_code;
 pub use relays::{Dialled, Entrance, RelayRecord};
-pub use results::{Counted, MatchResult};
+pub use results::{MatchResult, Report};
 pub use saves::{MAX_SAVE_BYTES, NO_ACCOUNT, Save, SaveKey};
 pub use scores::{MAX_SCORE, check_score};
 pub use snapshot::Snapshot;

@@ -27,11 +27,11 @@ pub struct Party {
     /// The account of the first member.
     pub leader: String,
     /// In the order in which they joined.
-    pub members: Vec<Member>,
+    pub members: Vec<PartyMember>,
 }
 
 #[derive(Serialize, ToSchema)]
-pub struct Member {
+pub struct PartyMember {
     pub account: String,
     /// A guest has none.
     name: Option<String>,
@@ -57,7 +57,7 @@ impl Store {
         let select = select.bind(account).bind(&of.game).bind(&of.version).bind(now);
         let rows: Vec<(String, String, Option<String>, i64)> = self.database.tuples(select).await?;
         let Some((code, leader, ..)) = rows.first().cloned() else { return Ok(None) };
-        let members = rows.into_iter().map(|(_, other, name, seen_at)| Member {
+        let members = rows.into_iter().map(|(_, other, name, seen_at)| PartyMember {
             away: other != account && now - seen_at > AWAY_SECONDS,
             account: other,
             name,

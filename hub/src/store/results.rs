@@ -48,7 +48,7 @@ struct NewScore {
 
 #[derive(Deserialize, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Counted {
+pub struct Report {
     ratings: Vec<RatingChange>,
     /// These do not exist, and got nothing. A loser can delete its account, and the rest still counts.
     unknown_accounts: Vec<String>,
@@ -96,7 +96,7 @@ impl MatchResult {
     }
 
     /// Accounts and then boards are locked in order, or two results could deadlock.
-    async fn count(&self, db: &mut AnyConnection, game: &str) -> Result<Counted> {
+    async fn count(&self, db: &mut AnyConnection, game: &str) -> Result<Report> {
         let mut unknown_accounts = Vec::new();
         for account in self.accounts() {
             if lock_account(db, account).await?.is_none() {
@@ -129,12 +129,12 @@ impl MatchResult {
                 None => {}
             }
         }
-        Ok(Counted { ratings, unknown_accounts, repeated: false })
+        Ok(Report { ratings, unknown_accounts, repeated: false })
     }
 }
 
 impl Store {
-    pub async fn count_result(&self, game: &str, result: &MatchResult) -> Result<Counted> {
+    pub async fn count_result(&self, game: &str, result: &MatchResult) -> Result<Report> {
         let count = async |db: &mut AnyConnection| {
             // This waits for another transaction that is counting the same id.
             let upsert = query_scalar(
@@ -144,7 +144,7 @@ impl Store {
             let upsert = upsert.bind(game).bind(&result.id).bind(unix_seconds());
             let earlier: String = upsert.fetch_one(&mut *db).await?;
             if !earlier.is_empty() {
-                return Ok(Counted { repeated: true, ..from_json(&earlier)? });
+                return Ok(Report { repeated: true, ..from_json(&earlier)? });
             }
             let counted = result.count(db, game).await?;
             let update = query("UPDATE results SET answer = $3 WHERE game = $1 AND id = $2");

@@ -25,7 +25,7 @@ fn a_party_lasts_through_a_restart_and_loses_those_who_have_gone(database: Datab
     assert_eq!(players[1].in_game("party/leave", remove).outcome(), "403 not_leader");
 
     hub.restart(Signal::INT);
-    let party = || players[1].in_game("status", json!({})).ok()["party"].take();
+    let party = || players[1].in_game("matchmaking/status", json!({})).ok()["party"].take();
     let age = |seconds: u64| {
         let others = format!("WHERE account <> '{}'", players[1].id);
         hub.database()
@@ -65,7 +65,7 @@ fn parties_that_race_for_a_room_get_all_their_seats_or_none() {
     assert_eq!(team_of(&mut follower, member), 7);
     // Only a member who is not in the room can recall the party, and only a member can follow.
     member.in_game("party/recall", json!({"code": host.code})).ok();
-    assert_eq!(leader.in_game("status", json!({})).ok()["summons"], Value::Null);
+    assert_eq!(leader.in_game("matchmaking/status", json!({})).ok()["summons"], Value::Null);
     assert_eq!(leaver.in_game("party/leave", json!({})).ok()["summons"], Value::Null);
     assert_eq!(leaver.ask("follow", json!({})).outcome(), "404 room_not_found");
     assert_eq!(

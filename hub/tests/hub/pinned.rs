@@ -103,7 +103,7 @@ fn all_that_the_third_schema_added_is_found(database: Database) {
         [&json!(leader.id), &json!(guest.id)]
     );
 
-    let party = guest.in_game("status", json!({})).ok()["party"].take();
+    let party = guest.in_game("matchmaking/status", json!({})).ok()["party"].take();
     assert_eq!([&party["code"], &party["leader"]], [&known["party"], &json!(leader.id)]);
     let queue = json!({
         "name": "ranked", "mode": "duel", "teams": 3, "teamSize": 2, "properties": {"map": ["sea", 1]},

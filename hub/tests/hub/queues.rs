@@ -14,7 +14,7 @@ pub fn queue(player: &Client, wait_id: &str) -> Response {
 }
 
 pub fn status(player: &Client, wait_id: Option<&str>) -> Value {
-    player.in_game("status", json!({"waitId": wait_id})).ok()
+    player.in_game("matchmaking/status", json!({"waitId": wait_id})).ok()
 }
 
 #[test]
@@ -161,7 +161,7 @@ fn a_player_who_hangs_up_cannot_be_matched_until_it_asks_again() {
     let waiting = || status(&bo, Some("1"))["wait"]["waiting"].take();
     wait_until("it has left the pool", || {
         let watch = json!({"game": "tag", "stamp": stamp, "waitId": "1"});
-        let request = ada.send_unread("POST", "/v1/status", watch);
+        let request = ada.send_unread("POST", "/v1/matchmaking/status", watch);
         // This gives the hub time to begin on the request.
         status(&bo, Some("1"));
         drop(request);

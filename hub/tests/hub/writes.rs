@@ -13,7 +13,7 @@ const PASSWORD: &str = "correct horse";
 /// These keep nothing in the database.
 const PASSING_ROUTES: [&str; 7] = [
     "/v1/rooms/",
-    "/v1/status",
+    "/v1/matchmaking/status",
     "/v1/queue/",
     "/v1/party/lead",
     "/v1/party/recall",

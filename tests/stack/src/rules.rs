@@ -3,7 +3,9 @@
 use core::hint::black_box;
 use core::time::Duration;
 
-use roomlet_core::rules::{Game, Message, Only, PlayerId, RoomId, RoomSetup, Rules, To, Verdict};
+use roomlet_core::rules::{
+    Game, Message, PlayerId, PrivateTo, RoomId, RoomSetup, Rules, To, Verdict,
+};
 
 pub struct CallsEverything;
 
@@ -20,7 +22,7 @@ impl Rules for CallsEverything {
         let _ = black_box(game.set_state(room, number, position, bytes));
         let _ = black_box(game.set_player_state(from, number, position, bytes));
         game.delete_state(room, number);
-        let only = black_box(Only::Team(0));
+        let only = black_box(PrivateTo::Team(0));
         let _ = black_box(game.set_private_state(room, only, number, bytes));
         game.delete_private_state(room, only, number);
         let _ = black_box(game.set_team(from, black_box(0)));

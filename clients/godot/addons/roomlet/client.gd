@@ -322,7 +322,7 @@ func join_party(code: String) -> RoomletError:
 
 ## After a restart of the game, sets [member party] if the account is still in one.
 func restore_party() -> RoomletError:
-	return await _ask_for_party("/status", {})
+	return await _ask_for_party("/matchmaking/status", {})
 
 
 ## Changes the player's [code]name[/code] or [code]properties[/code].

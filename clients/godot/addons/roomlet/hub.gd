@@ -167,15 +167,15 @@ func rating(ladder: String) -> RoomletRating:
 
 ## Reads a leaderboard. The options:
 ## [br]- [code]top[/code]: how many of the best, 10 by default and up to 100.
-## [br]- [code]account[/code]: whose score is [member RoomletBoard.me], by default the player's.
+## [br]- [code]account[/code]: whose score is [member RoomletStandings.me], by default the player's.
 ## [br]- [code]around[/code]: how many on each side of that, none by default and up to 100.
 ## [br]- [code]ago[/code]: how many days or weeks back.
-func board(name: String, options := {}) -> RoomletBoard:
+func board(name: String, options := {}) -> RoomletStandings:
 	return await _Life.hold(self, _rankings.board.bind("/boards", name, options))
 
 
 ## Submits a score to a board that has [code]players_write[/code], and reads the board.
-func submit_score(board_name: String, score: int) -> RoomletBoard:
+func submit_score(board_name: String, score: int) -> RoomletStandings:
 	return await _Life.hold(self, _rankings.submit.bind("/boards", board_name, score))
 
 

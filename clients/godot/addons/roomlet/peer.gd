@@ -3,7 +3,7 @@ extends MultiplayerPeerExtension
 ## Runs Godot's multiplayer in a [RoomletRoom]: RPCs, spawners and synchronizers.
 ##
 ## [codeblock]
-## var peer := RoomletPeer.host("example.com", {game = "tag"})
+## var peer := RoomletPeer.create("example.com", {game = "tag"})
 ## peer.room_entered.connect(print)  # The code for RoomletPeer.join.
 ## multiplayer.multiplayer_peer = peer
 ## [/codeblock]
@@ -34,7 +34,7 @@ extends MultiplayerPeerExtension
 ## When the host is gone, the others get [signal MultiplayerAPI.server_disconnected], unless the
 ## room has [member RoomletRoomInfo.host_migration]: see [signal host_changed] and [RoomletWorld].
 
-## A peer from [method host] or [method join] has its [member room], whose code this is.
+## A peer from [method create] or [method join] has its [member room], whose code this is.
 signal room_entered(code: String)
 ## The room's [signal RoomletRoom.tick], which can be connected before there is a [member room].
 signal tick(number: int)
@@ -77,7 +77,7 @@ const _MAX_CHANNEL := 255
 # Only a peer that is never polled gathers this much.
 const _MAX_INBOX_BYTES := 64 << 20
 
-## The room. After [method host] or [method join] it is [code]null[/code] until
+## The room. After [method create] or [method join] it is [code]null[/code] until
 ## [signal room_entered]. Its [member RoomletRoom.client] is the connection.
 var room: RoomletRoom:
 	get:
@@ -139,7 +139,7 @@ func _notification(what: int) -> void:
 ## [br][br]
 ## [param address] and [param options] are those of [method RoomletClient.open], and
 ## [param room_options] those of [method RoomletClient.create].
-static func host(address: Variant, options: Dictionary, room_options := {}) -> RoomletPeer:
+static func create(address: Variant, options: Dictionary, room_options := {}) -> RoomletPeer:
 	var peer := RoomletPeer.new(null, _Entry.new())
 	peer._is_creating = true
 	peer._unique_id = 1

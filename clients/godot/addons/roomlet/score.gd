@@ -1,6 +1,6 @@
 class_name RoomletScore
 extends RefCounted
-## One row of a [RoomletBoard].
+## One row of a [RoomletStandings].
 
 ## From 1. Equal scores share a rank.
 var rank: int

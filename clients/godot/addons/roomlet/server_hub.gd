@@ -76,13 +76,13 @@ func define_queue(name: String, settings := {}) -> RoomletError:
 
 
 ## Makes or changes a leaderboard. The settings are [code]keep[/code], [code]better[/code],
-## [code]period[/code] and [code]players_write[/code]. See [RoomletBoard].
+## [code]period[/code] and [code]players_write[/code]. See [RoomletStandings].
 func define_board(name: String, settings := {}) -> RoomletError:
 	return await _define("board", name, settings, "keep better period players_write")
 
 
 ## Reads a leaderboard, with the options of [method RoomletHub.board].
-func board(name: String, options := {}) -> RoomletBoard:
+func board(name: String, options := {}) -> RoomletStandings:
 	return await _Life.hold(self, _rankings.board.bind("/admin/boards", name, options))
 
 

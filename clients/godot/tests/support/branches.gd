@@ -49,7 +49,7 @@ func freeze(frozen: Branch, is_frozen := true):
 
 func _roomlet_peer(address: String) -> MultiplayerPeer:
 	if branches.size() == 1:
-		return RoomletPeer.host(address, {game = "test"})
+		return RoomletPeer.create(address, {game = "test"})
 	var code: String = branches[0].multiplayer.multiplayer_peer.room.code
 	return RoomletPeer.join(address, code, {game = "test"})
 

@@ -11,7 +11,7 @@ import { PASSING, Patience } from "../retry.js";
  * @typedef {{ id?: string, ladder?: string, teams?: string[][], places?: number[],
  *   scores?: { board: string, account: string, score: number }[] }} Result
  * @typedef {{ ratings: { account: string, rating: number, change: number }[],
- *   unknownAccounts: string[], repeated: boolean }} Counted
+ *   unknownAccounts: string[], repeated: boolean }} Report
  * @typedef {(value: any) => unknown} Change
  */
 
@@ -97,7 +97,7 @@ export class ServerHub {
    * `teams` are lists of accounts, the winners first, and `places` is for a draw, as in `[1, 1]`.
    * An `id` that was counted in the last 30 days changes nothing, and gives `repeated`. By default
    * each call has a new one. `unknownAccounts` do not exist, and got nothing.
-   * @param {Result} result @returns {Promise<Counted>}
+   * @param {Result} result @returns {Promise<Report>}
    */
   async report(result) {
     const given = structuredClone(only(result, "id ladder teams places scores"));

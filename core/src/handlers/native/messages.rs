@@ -8,7 +8,7 @@ use crate::rules::{Message, RulesRunner};
 use crate::updates::broadcast::broadcast;
 use crate::updates::room::announce_host_lost;
 use crate::updates::state::{Write, delete_key, send_true_value, set_key};
-use crate::wire::native::{GODOT_PEER_CHANNELS, HEADER_BYTES, Header, Kind, PrivateTo};
+use crate::wire::native::{Addressee, GODOT_PEER_CHANNELS, HEADER_BYTES, Header, Kind};
 use crate::wire::notice::Notice;
 
 /// Takes an event or State, from the stream or from a datagram.
@@ -151,7 +151,7 @@ fn on_private_state(
     out: &mut Output,
     sender: PlayerId,
     header: Header,
-    to: PrivateTo,
+    to: Addressee,
     value: &[u8],
 ) {
     let found = rooms

@@ -6,7 +6,7 @@ use crate::containers::grid::Cell;
 use crate::memory::Pool;
 use crate::rooms::seats::Seat;
 use crate::rooms::{Application, Attempt, OpenRequest, Owner, Player, Role, Rooms, Session};
-use crate::wire::checkpoint::{Fault, Field, Reader, Unreadable, Writer, fields, require};
+use crate::wire::checkpoint::{Fault, Reader, Saveable, Unreadable, Writer, fields, require};
 use crate::wire::native::HOST;
 use crate::wire::request::Text;
 
@@ -22,7 +22,7 @@ fields!(OpenRequest: sender, number);
 
 const ROLES: [Role; 3] = [Role::Player, Role::Spectator, Role::DedicatedHost];
 
-impl Field for Role {
+impl Saveable for Role {
     fn write(&self, data: &mut Writer) {
         data.write(&ROLES.iter().take_while(|&role| role != self).count());
     }
@@ -32,7 +32,7 @@ impl Field for Role {
     }
 }
 
-impl Field for Cell {
+impl Saveable for Cell {
     fn write(&self, data: &mut Writer) {
         let [column, row] = self.axes();
         data.write(&(column, row));

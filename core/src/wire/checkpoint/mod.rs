@@ -23,7 +23,7 @@ pub struct Unreadable;
 
 /// A value that can be saved: a number, a `bool`, a `Duration`, a `Position`, an id, or an `Option`
 /// of one. Implement it for a type of your own by writing its fields.
-pub trait Field: Sized {
+pub trait Saveable: Sized {
     /// Writes the value.
     fn write(&self, data: &mut Writer);
 
@@ -33,7 +33,7 @@ pub trait Field: Sized {
 
 impl Writer<'_> {
     /// Writes one value.
-    pub fn write(&mut self, value: &impl Field) {
+    pub fn write(&mut self, value: &impl Saveable) {
         value.write(self);
     }
 
@@ -45,7 +45,7 @@ impl Writer<'_> {
 
 impl Reader<'_> {
     /// Reads one value.
-    pub fn read<T: Field>(&mut self) -> Result<T, Unreadable> {
+    pub fn read<T: Saveable>(&mut self) -> Result<T, Unreadable> {
         T::read(self)
     }
 
@@ -84,16 +84,16 @@ pub(crate) fn require(holds: bool) -> Result<(), Unreadable> {
     if holds { Ok(()) } else { Err(Unreadable) }
 }
 
-/// Implements [`Field`] for a struct, by writing the fields in this order. Those after `except` are read
+/// Implements [`Saveable`] for a struct, by writing the fields in this order. Those after `except` are read
 /// as their defaults. Every field must be named, so a new one cannot be forgotten.
 ///
 /// Changing a list changes the format, and needs a new [`chunks::VERSION`].
 macro_rules! fields {
     ($name:ty: $($kept:ident),+ $(; except $($left:ident),+)?) => {
         const _: () = {
-            use $crate::wire::checkpoint::{Field, Reader, Unreadable, Writer};
+            use $crate::wire::checkpoint::{Saveable, Reader, Unreadable, Writer};
 
-            impl Field for $name {
+            impl Saveable for $name {
                 fn write(&self, data: &mut Writer) {
                     $(data.write(&self.$kept);)+
                 }

@@ -6,7 +6,7 @@ use core::time::Duration;
 
 use heapless::{LenType, Vec};
 
-use super::{Field, Reader, Unreadable, Writer, fields};
+use super::{Reader, Saveable, Unreadable, Writer, fields};
 use crate::wire::notice::Settings;
 use crate::wire::operator::GameVersion;
 use crate::wire::position::Position;
@@ -14,7 +14,7 @@ use crate::wire::request::Text;
 use crate::wire::tokens::Code;
 
 /// Every field comes here, so inlining these would add much code.
-impl Field for u64 {
+impl Saveable for u64 {
     #[inline(never)]
     fn write(&self, data: &mut Writer) {
         let mut rest = *self;
@@ -42,7 +42,7 @@ impl Field for u64 {
 /// Writes a type as another, to which `to` converts it. `from` gives `None` for a value that is no good.
 macro_rules! written_as {
     ($($name:ty => $other:ty, $to:expr, $from:expr;)+) => {$(
-        impl Field for $name {
+        impl Saveable for $name {
             fn write(&self, data: &mut Writer) {
                 let to: fn(Self) -> $other = $to;
                 data.write(&to(*self));
@@ -73,7 +73,7 @@ written_as! {
     Position => (f32, f32), |Position { x, y }| (x, y), |(x, y)| Position { x, y }.checked().ok();
 }
 
-impl<A: Field, B: Field> Field for (A, B) {
+impl<A: Saveable, B: Saveable> Saveable for (A, B) {
     fn write(&self, data: &mut Writer) {
         data.write(&self.0);
         data.write(&self.1);
@@ -84,7 +84,7 @@ impl<A: Field, B: Field> Field for (A, B) {
     }
 }
 
-impl<T: Field> Field for Option<T> {
+impl<T: Saveable> Saveable for Option<T> {
     fn write(&self, data: &mut Writer) {
         data.write(&self.is_some());
         self.iter().for_each(|value| data.write(value));
@@ -114,7 +114,7 @@ impl Reader<'_> {
 }
 
 #[doc(hidden)]
-impl Field for Text {
+impl Saveable for Text {
     fn write(&self, data: &mut Writer) {
         data.write_slice(self.as_bytes());
     }
@@ -125,7 +125,7 @@ impl Field for Text {
 }
 
 #[doc(hidden)]
-impl Field for Code {
+impl Saveable for Code {
     fn write(&self, data: &mut Writer) {
         data.write_slice(self.as_bytes());
     }
@@ -136,7 +136,7 @@ impl Field for Code {
 }
 
 #[doc(hidden)]
-impl Field for SocketAddr {
+impl Saveable for SocketAddr {
     fn write(&self, data: &mut Writer) {
         match self.ip() {
             IpAddr::V4(address) => data.write_slice(&address.octets()),

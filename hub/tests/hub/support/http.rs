@@ -204,7 +204,7 @@ impl Client {
         let mut stamp = Value::Null;
         wait_for(&format!("the status has {field}"), || {
             let mut status =
-                self.in_game("status", json!({"stamp": stamp, "waitId": wait_id})).ok();
+                self.in_game("matchmaking/status", json!({"stamp": stamp, "waitId": wait_id})).ok();
             stamp = status["stamp"].take();
             Some(status[field].take()).filter(|value| !value.is_null())
         })

@@ -27,7 +27,7 @@ func rating(folder: String, ladder: String) -> RoomletRating:
 	return found
 
 
-func board(folder: String, name: String, options: Dictionary) -> RoomletBoard:
+func board(folder: String, name: String, options: Dictionary) -> RoomletStandings:
 	var error := _Options.only(options, "top around account ago")
 	var pairs := PackedStringArray()
 	for option: Variant in options:
@@ -37,12 +37,12 @@ func board(folder: String, name: String, options: Dictionary) -> RoomletBoard:
 	return await _board("GET " + _api.path_in(folder, name) + query, name, {}, error)
 
 
-func submit(folder: String, name: String, score: int) -> RoomletBoard:
+func submit(folder: String, name: String, score: int) -> RoomletStandings:
 	return await _board("POST " + _api.path_in(folder, name), name, {"score": score}, null)
 
 
-func _board(route: String, name: String, body: Dictionary, error: RoomletError) -> RoomletBoard:
-	var found := RoomletBoard.new()
+func _board(route: String, name: String, body: Dictionary, error: RoomletError) -> RoomletStandings:
+	var found := RoomletStandings.new()
 	found.error = error if error else _Options.path_part("board", name)
 	if found.error:
 		return found

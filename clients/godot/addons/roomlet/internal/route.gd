@@ -14,7 +14,6 @@ signal wait_changed(wait: RoomletWait)
 signal follow_failed(error: RoomletError)
 @warning_ignore_restore("unused_signal")
 
-const _Address := preload("address.gd")
 const _Caller := preload("caller.gd")
 const _Connection := preload("connection.gd")
 const _Signals := preload("signals.gd")

@@ -1,7 +1,7 @@
 extends RefCounted
 # Chooses between the stream and a datagram for each frame, and keeps the two in order.
 
-const _Express := preload("express.gd")
+const _DatagramQueue := preload("datagram_queue.gd")
 const _Link := preload("link.gd")
 const _Outbox := preload("outbox.gd")
 const _Traffic := preload("traffic.gd")
@@ -22,7 +22,7 @@ const EASY_STRAIN := 0.5
 var outbox: _Outbox
 # Null while offline.
 var link: _Link
-var _express: _Express
+var _datagrams: _DatagramQueue
 var _traffic: _Traffic
 # What the link had not taken after the last step, as a part of the most that it may leave.
 var _link_strain := 0.0
@@ -36,7 +36,7 @@ var _random := RandomNumberGenerator.new()
 
 func _init(traffic: _Traffic) -> void:
 	outbox = _Outbox.new(traffic)
-	_express = _Express.new(traffic)
+	_datagrams = _DatagramQueue.new(traffic)
 	_traffic = traffic
 
 
@@ -50,11 +50,11 @@ func send(frame: PackedByteArray) -> bool:
 		repeat_state(0)
 		_stream_events()
 	# A write with no position must not take the place of a move.
-	var owed := _express.owed(_Wire.state_id_of(frame))
+	var owed := _datagrams.owed(_Wire.state_id_of(frame))
 	if owed and _Outbox.is_move(owed) and not _Outbox.is_move(frame):
 		_stream(owed)
 	if _suits_udp(frame) and outbox.pace.spend(frame):
-		_express.add_state(frame)
+		_datagrams.add_state(frame)
 		return true
 	return _stream(frame)
 
@@ -79,7 +79,7 @@ func send_unreliable(frames: Array[PackedByteArray]) -> void:
 	if link.path and largest > link.path.frames_bytes:
 		_streaming_frame = Engine.get_process_frames()
 	if _is_path_clear():
-		_express.add_events(frames)
+		_datagrams.add_events(frames)
 		return
 	_stream_events()
 	for frame: PackedByteArray in frames:
@@ -96,26 +96,26 @@ func waiting_bytes() -> int:
 
 # Whether the relay may not have our last write of a key.
 func is_writing(state_id: int) -> bool:
-	return outbox.is_writing(state_id) or _express.is_writing(state_id)
+	return outbox.is_writing(state_id) or _datagrams.is_writing(state_id)
 
 
-func repeat_state(quiet_ms := _Express.QUIET_MS) -> void:
-	for frame: PackedByteArray in _express.quiet_state(quiet_ms):
+func repeat_state(quiet_ms := _DatagramQueue.QUIET_MS) -> void:
+	for frame: PackedByteArray in _datagrams.quiet_state(quiet_ms):
 		_stream(frame)
 
 
 func forget_room() -> void:
-	_traffic.messages_dropped += _express.unsent_frames()
-	_express = _Express.new(_traffic)
+	_traffic.messages_dropped += _datagrams.unsent_frames()
+	_datagrams = _DatagramQueue.new(_traffic)
 
 
 # Call it after the link's own flush: the relay drops a datagram that is ahead of the stream.
 func flush_datagrams(is_periodic := false) -> void:
 	_link_strain = float(link.backlog_bytes()) / _Outbox.WINDOW_BYTES if link else 0.0
 	if link and link.path:
-		_express.flush(link.path, is_periodic)
+		_datagrams.flush(link.path, is_periodic)
 	else:
-		_traffic.messages_dropped += _express.take_events().size()
+		_traffic.messages_dropped += _datagrams.take_events().size()
 
 
 # Drops are by chance, which grows with the strain. A fixed limit would always drop the end of a
@@ -138,7 +138,7 @@ func _warn(text: String) -> void:
 
 
 func _suits_udp(frame: PackedByteArray) -> bool:
-	return _is_path_clear() and _Express.can_carry(frame, link.path) and not outbox.has_gate()
+	return _is_path_clear() and _DatagramQueue.can_carry(frame, link.path) and not outbox.has_gate()
 
 
 # Whether a datagram would get through, and pass nothing that must come first.
@@ -149,7 +149,7 @@ func _is_path_clear() -> bool:
 
 # Moves the step's unreliable events to the stream, since their datagram cannot follow a barrier.
 func _stream_events() -> void:
-	for event: PackedByteArray in _express.take_events():
+	for event: PackedByteArray in _datagrams.take_events():
 		if link:
 			link.write(event)
 		else:
@@ -159,7 +159,7 @@ func _stream_events() -> void:
 func _stream(frame: PackedByteArray) -> bool:
 	if not outbox.add(frame):
 		return false
-	_express.yield_to(frame)
+	_datagrams.yield_to(frame)
 	if link:
 		outbox.flush(link)
 	return true

@@ -301,7 +301,7 @@ func _welcome(welcome: Dictionary) -> void:
 		limits[limit.to_snake_case()] = type_convert(welcome.limits[limit], TYPE_INT)
 	sender.outbox.pace.limits = limits
 	sender.outbox.pace.is_exempt = welcome.get("operator", false)
-	has_matches = welcome.get("privateState", false)
+	has_matches = welcome.get("matches", false)
 	has_ticks = welcome.get("ticks", false)
 	_has_host_rates = welcome.get("hostRates", false)
 	if not _acknowledge(welcome.received):

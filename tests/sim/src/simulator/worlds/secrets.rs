@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use roomlet_core::rules::{Game, Only, PlayerId, RoomId};
+use roomlet_core::rules::{Game, PlayerId, PrivateTo, RoomId};
 
 use super::values::stamp_of;
 use crate::native::{FOR_PLAYER, FOR_TEAM};
@@ -28,8 +28,8 @@ impl Secrets {
     pub fn write(&mut self, game: &mut Game, player: PlayerId, for_team: bool, value: Vec<u8>) {
         let (room, team) = (game.room_of(player).unwrap(), game.team_of(player).unwrap());
         let (only, key) = match for_team {
-            true => (Only::Team(team), (FOR_TEAM, team.into(), SECRET)),
-            false => (Only::Player(player), (FOR_PLAYER, game.id_of(player).unwrap(), SECRET)),
+            true => (PrivateTo::Team(team), (FOR_TEAM, team.into(), SECRET)),
+            false => (PrivateTo::Player(player), (FOR_PLAYER, game.id_of(player).unwrap(), SECRET)),
         };
         if game.set_private_state(room, only, SECRET, &value).is_ok() {
             assert_eq!(game.private_state(room, only, SECRET, &mut [0; 256]), Some(&value[..]));

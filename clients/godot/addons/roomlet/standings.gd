@@ -1,4 +1,4 @@
-class_name RoomletBoard
+class_name RoomletStandings
 extends RefCounted
 ## The answer to [method RoomletHub.board].
 
