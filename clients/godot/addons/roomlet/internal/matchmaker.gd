@@ -165,7 +165,9 @@ func _ask_for_news() -> RoomletError:
 	var fields := {"stamp": _known.stamp}
 	if _own:
 		fields.wait_id = _own.id
-	var answer := await _ask(_api.ask.bind("POST /matchmaking/status", _body(fields), "stamp", _hold))
+	var answer := await _ask(
+		_api.ask.bind("POST /matchmaking/status", _body(fields), "stamp", _hold)
+	)
 	# The answer to a change that began meanwhile may be newer.
 	if not answer.error and begun == _changes_begun:
 		_apply(answer.json, fields.get("wait_id"))
