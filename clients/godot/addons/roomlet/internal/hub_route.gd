@@ -1,6 +1,7 @@
 extends "route.gd"
 # Gets to rooms through a hub. It is connected to a relay only while it is in a room there.
 
+const _Address := preload("address.gd")
 const _Chase := preload("chase.gd")
 const _Follower := preload("follower.gd")
 const _HubRooms := preload("hub_rooms.gd")
