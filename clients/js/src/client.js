@@ -73,12 +73,15 @@ export class Client extends Emitter {
     return this.#link.account;
   }
 
-  /** The relay's limits. @returns {Limits} */
+  /** The relay's limits. On a hub, they are the defaults until the first room. @returns {Limits} */
   get limits() {
     return this.#link.limits;
   }
 
-  /** The round-trip time on the WebSocket, in ms. */
+  /**
+   * The round-trip time on the WebSocket, in ms. It rises while the relay slows this client down
+   * for a slow reader, but `now()` stays right. On a hub, it is 0 until the first room.
+   */
   get rtt() {
     return this.#link.clock.rtt;
   }
@@ -89,8 +92,9 @@ export class Client extends Emitter {
    * datagram has waited 100 ms to leave. So does all that is sent together with a request, a
    * deletion, a message of over 988 bytes (980 with a position), or 32 KiB at once.
    *
-   * A session that fails is dialled again after 4 s, and then twice as late each time, up to about
-   * 4 minutes. The browser may log each failure.
+   * A session that fails, or is silent for 10 s, is dialled again after 4 s, and then twice as late
+   * each time, up to about 4 minutes. A resume dials at once. The browser may log each failure.
+   * For `localhost`, the client tries `127.0.0.1` and then `[::1]`.
    */
   get usesUdp() {
     return this.#link.usesUdp;
@@ -187,7 +191,12 @@ export class Client extends Emitter {
   }
 
   /**
-   * Waits in a hub's queue, with the party if you lead one, and enters the room that it makes.
+   * Waits in a hub's queue, with the party if you lead one, and enters the room that it makes. It
+   * works from inside a room too. If a match is called off before you have entered, the wait goes on.
+   *
+   * It rejects with `entering` if you are waiting already, and with `queue_not_found`,
+   * `not_leader`, `party_too_large`, `member_away` or `too_many_no_shows`. `room_full` means that
+   * the queue's mode has fewer seats than its teams need.
    * @param {string} name @param {{ properties?: Properties }} [options] @returns {Promise<Room>}
    */
   async queue(name, options) {
@@ -199,17 +208,23 @@ export class Client extends Emitter {
     await this.#matchmaker.leaveQueue();
   }
 
-  /** Makes a party that follows you into rooms and queues. */
+  /**
+   * Makes a party that follows you into rooms and queues, and leaves any other. Its members need the
+   * same `game` and `version`. Your quick matches then pass over rooms that cannot seat them all.
+   */
   async createParty() {
     return /** @type {Party} */ (await this.#matchmaker.askForParty("/party/create"));
   }
 
-  /** Joins a party by its code. @param {string} code */
+  /** Joins a party by its code, in any letter case, and leaves any other. @param {string} code */
   async joinParty(code) {
     return /** @type {Party} */ (await this.#matchmaker.askForParty("/party/join", { code }));
   }
 
-  /** After a reload, resolves to the party that the account is still in, or `null`. */
+  /**
+   * After a reload, resolves to the party that the account is still in, or `null`. If the party is
+   * waiting in a queue, its room comes by `teleported`.
+   */
   async restoreParty() {
     return this.#matchmaker.askForParty("/matchmaking/status");
   }

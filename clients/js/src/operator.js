@@ -115,7 +115,9 @@ export class Operator {
   }
 
   /**
-   * Enters a room of the connection's game as its dedicated host, and opens it if need be.
+   * Enters a room of the connection's game as its dedicated host, and opens it if need be. A
+   * connection hosts one room. For a room that exists, the options that `room.update` takes are
+   * applied, and any other that differs gets `name_taken`.
    * @param {string} name @param {HostOptions} [options] @returns {Promise<Room>}
    */
   async host(name, options) {
@@ -126,7 +128,8 @@ export class Operator {
   }
 
   /**
-   * Opens a room without entering it.
+   * Opens a room without entering it. Unless it is `standing`, it closes if nobody enters within
+   * the relay's `holdMs`.
    * @param {string} name
    * @param {HostOptions & { dedicated?: boolean, game?: string, version?: string, code?: string }} [options]
    * @returns {Promise<RoomRecord & Listing>}
@@ -157,7 +160,11 @@ export class Operator {
     return fromRecords(records);
   }
 
-  /** Replaces the room's own State. @param {WhichRoom} room @param {Snapshot} snapshot */
+  /**
+   * Replaces the room's own State with an export. One that cannot be read gets `bad_snapshot`, and
+   * changes nothing. If the relay refuses a key, this rejects, and the room is partly restored.
+   * @param {WhichRoom} room @param {Snapshot} snapshot
+   */
   async restoreState(room, snapshot) {
     const records = toRecords(snapshot, this.client.limits.bodyBytes);
     const restored = this.#restoring.then(async () => {

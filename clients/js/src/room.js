@@ -119,7 +119,9 @@ export class Room extends Emitter {
 
   /**
    * Sends an event: by default reliably, to the others, on channel 0. Channels are 0 to 61,439.
-   * Like the methods that write State, it copies the bytes, and throws if it cannot send them.
+   * Like the methods that write State, it copies the bytes, and throws if it cannot send them:
+   * `too_large`, `queue_full`, `bad_field`, `bad_position`, `not_host`, `not_a_player`, `spectating`
+   * or `not_in_room`.
    * @param {Bytes} bytes @param {{ to?: Audience, channel?: number, reliable?: boolean }} [options]
    */
   send(bytes, options) {
@@ -142,7 +144,8 @@ export class Room extends Emitter {
 
   /**
    * Writes a key of your State, from 0 to 61,439. Your own copy changes at once, with no event.
-   * With a `position`, you move there.
+   * With a `position`, you move there. Higher keys and channels are the Godot addon's own, and are
+   * hidden here, except for the position that they give a player.
    * @param {number} key @param {Bytes} bytes @param {{ position?: Position | null }} [options]
    */
   setState(key, bytes, options) {
@@ -203,7 +206,7 @@ export class Room extends Emitter {
     await this.#inside().request("update_room", roomOptions(changes, CHANGES));
   }
 
-  /** Starts the match, if everyone is ready. Host only. */
+  /** Starts the match, if everyone is ready. Host only. A match server need not wait for that. */
   async start() {
     await this.#inside().request("start");
   }

@@ -83,7 +83,11 @@
  *   `localStorage`, for each tab on localhost, and Node makes one for each connection.
  * @property {import("./storage.js").Store | null} [storage] Keeps the seat, and a hub's token.
  *   A browser uses `sessionStorage` and `localStorage` by default, and `null` keeps nothing. Node
- *   keeps nothing unless you give an object with `getItem`, `setItem` and `removeItem`.
+ *   keeps nothing unless you give an object with `getItem`, `setItem` and `removeItem`. After a
+ *   reload, several connections of one page get their seats back in the order that they connect.
+ *   Without this option, each tab or frame on `localhost`, `*.localhost`, `127.x.x.x` or `[::1]` is a
+ *   player of its own. A new tab becomes the first of those whom no open tab is using, with that
+ *   player's saves.
  * @property {number} [timeoutMs] The time that connecting may take, 10,000 by default.
  * @property {boolean} [allowGaps] Keeps the seat even if a resume loses events. See the event `gap`.
  * @property {number} [holdMs] Loses the seat after so long away or silent, if the relay's is longer.
@@ -127,11 +131,14 @@
 /**
  * @typedef {Readonly<{ account: string, name: string | null, away: boolean }>} PartyMember Of a party.
  * @typedef {Readonly<{ queue: string, waitedMs: number, waiting: number }>} Wait
- *   `waiting` counts the players and parties who wait for the same.
+ *   `waiting` counts the players and parties who wait for the same, and is up to 15 s old.
  * @typedef {{ rating: number, uncertainty: number, matches: number }} Rating
  * @typedef {{ keep: "best" | "latest" | "sum", better: "higher" | "lower",
  *   period: "all_time" | "daily" | "weekly", playersWrite: boolean }} BoardSettings
  * @typedef {{ top?: number, around?: number, account?: string, ago?: number }} BoardOptions
+ *   `top` is how many of the best to give, 10 by default. `account` is whose score is `me`, by
+ *   default the player's. `around` is how many to give on each side of that, none by default. Both
+ *   counts can be up to 100. `ago` goes back so many days or weeks.
  * @typedef {{ rank: number, account: string, name: string | null, score: number,
  *   reachedAt: number }} Score
  * @typedef {BoardSettings & { name: string, count: number, startsAt: number | null,
@@ -141,8 +148,12 @@
 
 /**
  * @typedef {object} ClientEvents
- * @property {[]} reconnecting The link broke. `reconnected` or `closed` will follow.
- * @property {[]} reconnected The link is back. On a hub, this also comes after the room was lost.
+ * @property {[]} reconnecting The link broke. `reconnected` or `closed` will follow. On a hub, the
+ *   client asks about the room every 2 s meanwhile. If the hub has given the room up, the room emits
+ *   `left` with `expired`.
+ * @property {[]} reconnected The link is back. What has queued goes out once all that you missed has
+ *   arrived. On a hub, this also comes after the room was lost. `room` is then `null`, unless
+ *   `teleported` has given you a world's next room.
  * @property {[]} gap Events were lost, and `room` is up to date again. Only with `allowGaps`.
  *   Announcements can be lost too. A placed key that was deleted meanwhile has only
  *   `keyExitedView`, unless you were the host.
@@ -150,9 +161,12 @@
  * @property {[text: string]} announcement From the relay's operator.
  * @property {[stopsAt: number]} stopping The relay will stop by this time of `now()`.
  * @property {[room: Room]} teleported You are in a room that you did not ask for: the relay's Rules
- *   put you there, a hub moved your world, or you followed your party. Any old room has emitted `left`.
+ *   put you there, a hub moved your world, or you followed your party. Any old room has emitted `left`,
+ *   and what was still queued for it is dropped. You do not follow a world that has moved if you ask
+ *   for another room meanwhile.
  * @property {[wait: Wait | null]} waitChanged A wait has begun or ended, or has a new `waiting`.
- * @property {[error: RoomletError]} followFailed The party could not all get into a room.
+ * @property {[error: RoomletError]} followFailed The party could not all get into a room. The error is
+ *   the room's own for whoever it refused, and `refused` for the others.
  */
 
 /**
@@ -185,7 +199,9 @@
  * @property {[]} hostLost What you sent to the dedicated host lately may never have reached it.
  * @property {[result: any]} ended The server has ended the match. `left` follows.
  * @property {[number: number]} tick Time to send periodic updates. Only a room with a `tickRate` has it.
- * @property {[id: number]} hostChanged Another player, or you, became the host.
+ *   `number` only rises. What the listeners send before they return or await leaves in one write.
+ * @property {[id: number]} hostChanged Another player, or you, became the host. If you did so
+ *   during a drop, this waits until the room's State is up to date.
  * @property {[]} changed The room's settings changed.
  * @property {[]} started The host started the match.
  * @property {[]} finished The host finished the match. Nobody is ready.

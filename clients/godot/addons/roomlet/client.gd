@@ -25,6 +25,8 @@ signal reconnecting
 signal reconnected
 ## Events were lost while the link was down, and [member room] has been brought up to date by its
 ## usual signals. This comes only with the option [code]allow_gaps[/code] of [method open].
+## Announcements can be lost too. A placed key that was deleted meanwhile has only
+## [signal RoomletRoom.key_exited_view], unless you were the host.
 signal gap
 ## The connection ended. [param error] is [code]null[/code] after [method close].
 signal closed(error: RoomletError)
@@ -234,6 +236,8 @@ func stats() -> Dictionary:
 ## [br][br]
 ## With [code]teleport = true[/code], this and the other ways in work from inside a room. What you
 ## send there meanwhile waits for the answer: it goes out after a refusal, and is otherwise dropped.
+## On a hub it goes to the old room instead. If the new room is on another relay, the old room's
+## players see you leave with [code]quit[/code].
 func create(options := {}) -> RoomletError:
 	return await _enter("create", options, _ANY_ROOM + " mode", _ROOM_DEFAULTS)
 
@@ -281,7 +285,8 @@ func return_to_room(options := {}) -> RoomletError:
 ## [code]standing[/code], [code]host_only[/code], [code]guarded[/code], and those of
 ## [method create] but [code]host_migration[/code],
 ## [code]host_grace_ms[/code] and [code]teleport[/code]. A hub refuses this, so open the client on
-## the room's relay.
+## the room's relay. For a room that exists, the options of [method RoomletRoom.update] are applied,
+## and any other that differs gets [code]name_taken[/code].
 func host(room_name: String, options := {}) -> RoomletError:
 	return await _enter("op_host", options, _DEDICATED_ROOM, {"name": room_name})
 
@@ -296,6 +301,8 @@ func list(options := {}) -> RoomletPage:
 
 ## Waits in a hub's queue, with the party if you lead one, and enters the room that it makes. It
 ## works from inside a room too. The option is [code]properties[/code], of those that the queue has.
+## If a match is called off before you have entered, the wait goes on. A second call meanwhile
+## returns [code]entering[/code].
 func queue(queue_name: String, options := {}) -> RoomletError:
 	var error := _check_hub(options, "properties")
 	if error:
@@ -311,6 +318,8 @@ func leave_queue() -> RoomletError:
 
 
 ## On a hub, makes a party that follows you into rooms and queues, and sets [member party].
+## Its members need the same game and version. Your quick matches then pass over rooms that cannot
+## seat them all.
 func create_party() -> RoomletError:
 	return await _ask_for_party("/party/create", {})
 
@@ -320,7 +329,8 @@ func join_party(code: String) -> RoomletError:
 	return await _ask_for_party("/party/join", {"code": _Options.half_width(code)})
 
 
-## After a restart of the game, sets [member party] if the account is still in one.
+## After a restart of the game, sets [member party] if the account is still in one. If the party is
+## waiting in a queue, its room comes by [signal teleported].
 func restore_party() -> RoomletError:
 	return await _ask_for_party("/matchmaking/status", {})
 
@@ -338,7 +348,8 @@ func now() -> float:
 
 
 ## Gives up the seat, after all that was sent, leaves any party or queue, and disconnects. Quitting
-## the game does the same, but loses whatever the relay's rates are still holding back.
+## the game also gives up the seat, but loses whatever the relay's rates are still holding back. The
+## account then stays in its party for 3 minutes, for [method restore_party].
 func close() -> void:
 	_Life.keep(self)
 	_route.close()

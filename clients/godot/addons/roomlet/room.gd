@@ -232,7 +232,7 @@ func update(changes: Dictionary) -> RoomletError:
 	return await _ask("update_room", changes, "private password locked join_after_start properties")
 
 
-## Starts the match, if everyone is ready. Host only.
+## Starts the match, if everyone is ready. Host only. A match server need not wait for that.
 func start() -> RoomletError:
 	return await _seat.ask("start")
 
@@ -243,8 +243,8 @@ func finish() -> RoomletError:
 
 
 ## Puts a player out. Host only. The options are [code]reason[/code], which the player gets as the
-## error's message, and [code]bar[/code] and [code]bar_address[/code], which keep their device or
-## IP address out for the life of the room.
+## error's message, and [code]bar[/code] and [code]bar_address[/code], which keep their account and
+## device, or their IP address, out for the life of the room.
 func kick(id: int, options := {}) -> RoomletError:
 	return await _ask("kick", options, "reason bar bar_address", {"player": id})
 

@@ -22,8 +22,10 @@ import { gameOf } from "../ticket.js";
  * @property {string} [game] By default, the ticket's.
  * @property {string} [version] The game's version.
  * @property {Record<string, Mode>} modes By name.
- * @property {number} [maxMatches] How many it runs at once, 1,000 by default.
+ * @property {number} [maxMatches] How many it runs at once, 1,000 by default. A new match goes to the
+ *   server that is using the smallest share of its own number.
  * @property {number} [holdMs] Its matches end when it has been away or frozen for so long, 5,000 by default.
+ *   New matches go to other servers at once if its connection closes, and otherwise after this time.
  */
 
 const MAX_MEMBERS = 1000;
