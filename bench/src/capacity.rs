@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::{Args, value_parser};
 
 use crate::dialect::Protocol;
@@ -45,9 +45,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let [server_core, robots_core, ..] = process::allowed_cores()?[..] else {
-        bail!("the server and the robots each need a core");
-    };
+    let [server_core, robots_core] = process::two_cores()?;
     let site = Site::new()?;
     println!(
         "{}. {} s each.\n\n\

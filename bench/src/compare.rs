@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
 
 use crate::chart::{self, Bar};
@@ -110,9 +110,7 @@ const HEAD: &str = "\
 ";
 
 pub fn run(options: &Options) -> Result<()> {
-    let [server_core, robots_core, ..] = process::allowed_cores()?[..] else {
-        bail!("the server and the robots each need a core");
-    };
+    let [server_core, robots_core] = process::two_cores()?;
     let names: Vec<_> = PLAN.iter().map(|&(shape, timing, _)| name(shape, timing)).collect();
     for only in &options.only {
         ensure!(names.contains(only), "--only takes one of {}", names.join(", "));

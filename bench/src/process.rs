@@ -65,9 +65,14 @@ pub fn allow_many_files() -> Result<()> {
     Ok(setrlimit(Resource::Nofile, limit)?)
 }
 
-pub fn allowed_cores() -> Result<Vec<usize>> {
+/// A core for the server, and another for its load.
+pub fn two_cores() -> Result<[usize; 2]> {
     let set = sched_getaffinity(None)?;
-    Ok((0..CpuSet::MAX_CPU).filter(|&core| set.is_set(core)).collect())
+    let cores: Vec<_> = (0..CpuSet::MAX_CPU).filter(|&core| set.is_set(core)).collect();
+    cores
+        .first_chunk()
+        .copied()
+        .context("this needs two cores: one for the server, and one for the robots")
 }
 
 /// Keeps this thread, and what it starts from now on, to one core.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -35,9 +35,7 @@ pub struct Options {
 }
 
 pub fn run(Options { roomlet, load, data, flags }: &Options) -> Result<()> {
-    let [server_core, robots_core, ..] = process::allowed_cores()?[..] else {
-        bail!("the relay and the robots each need a core");
-    };
+    let [server_core, robots_core] = process::two_cores()?;
     ensure!(load.hz > 0 && !load.state, "only events show what a restart loses");
     let (address, players) = (free_address()?, load.rooms * load.players);
     let data = &data.join(format!("rooms-{}", std::process::id()));

@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clap::{Args, value_parser};
 
 use crate::dialect::Protocol;
@@ -53,9 +53,7 @@ pub struct Options {
 
 /// Returns the exit code.
 pub fn run(options: &Options) -> Result<u8> {
-    let [relay_core, load_core, ..] = process::allowed_cores()?[..] else {
-        bail!("the relay and the load each need a core");
-    };
+    let [relay_core, load_core] = process::two_cores()?;
     let proxy = options.mob.addresses.map(|_| "--proxy=127.0.0.0/8");
     let flags: Vec<_> = options.flags.iter().map(String::as_str).chain(proxy).collect();
     process::pin(relay_core)?;

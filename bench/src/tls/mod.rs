@@ -8,7 +8,7 @@ pub mod trust;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
 
 use crate::dialect::Protocol;
@@ -63,9 +63,7 @@ struct Bench<'o> {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let [server_core, robots_core, ..] = process::allowed_cores()?[..] else {
-        bail!("the server and the robots each need a core");
-    };
+    let [server_core, robots_core] = process::two_cores()?;
     let bench = Bench { options, site: Site::new()?, server_core, robots_core };
     let mut table = format!(
         "{}\n\n\

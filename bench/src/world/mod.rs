@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, value_parser};
 
 use crate::dialect::Protocol;
@@ -52,9 +52,7 @@ const HEAD: &str = "\
 |--:|--:|--:|--:|--:|--:|--:|--:|--:|---|";
 
 pub fn run(options: &Options) -> Result<()> {
-    let [server_core, robots_core, ..] = process::allowed_cores()?[..] else {
-        bail!("the relay and the robots each need a core");
-    };
+    let [server_core, robots_core] = process::two_cores()?;
     println!("{}. {} s each.\n\n{HEAD}", process::machine()?, options.seconds);
     let plan = options.players.map_or(PLAN.into(), |players| vec![(players, options.entities)]);
     for (players, entities) in plan {

@@ -7,10 +7,6 @@ use super::*;
 
 const TICK: Duration = Duration::from_millis(10);
 
-fn event(body: &[u8]) -> Vec<u8> {
-    frame(EVENT, 0, 0, 0, body)
-}
-
 /// Lets a reader take so many bytes a second until `is_done`. Returns how long that took.
 fn read_slowly(
     net: &mut Network,

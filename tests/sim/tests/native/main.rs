@@ -53,6 +53,10 @@ fn network_with(change: impl FnOnce(&mut Limits)) -> Network<'static> {
     Network::new(Box::leak(Box::default()), limits)
 }
 
+fn event(body: &[u8]) -> Vec<u8> {
+    frame(EVENT, 0, 0, 0, body)
+}
+
 fn refused(code: &str) -> Result<Value, String> {
     Err(code.into())
 }

@@ -34,10 +34,6 @@ fn try_with(net: &mut Network<'static>, change: fn(&mut Limits)) -> Result<(), R
     net.restore(next_relay(net, change), &checkpoint, SECOND, None)
 }
 
-fn event(body: &[u8]) -> Vec<u8> {
-    frame(EVENT, 0, 0, 0, body)
-}
-
 #[test]
 fn each_event_comes_once_wherever_the_restart_caught_it() {
     let net = &mut network();

@@ -2,11 +2,7 @@ use roomlet_core::Protocol;
 use roomlet_sim::native::*;
 use serde_json::json;
 
-use crate::{MILLISECOND, SECOND, network, network_with, types};
-
-fn event(body: &[u8]) -> Vec<u8> {
-    frame(EVENT, 0, 0, 0, body)
-}
+use crate::{MILLISECOND, SECOND, event, network, network_with, types};
 
 #[test]
 fn a_dropped_player_is_away_then_back_with_events_exactly_once_both_ways() {
