@@ -58,7 +58,7 @@ enum Command {
     Compare(compare::Options),
     /// Start a relay on loopback, and run a good room beside hostile connections. Exits with 1 if
     /// anything was lost or not returned, with 3 if the robots could not keep up, and with 4 if the
-    /// p99 is 20 ms or more.
+    /// p99 is 20 ms or more, or 100 ms with --quarter-core.
     Soak(soak::Options),
     /// Start relays on loopback, and compare wss:// with ws:// and with Caddy. Then run a good room
     /// beside floods of handshakes and downloads.

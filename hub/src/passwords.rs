@@ -17,7 +17,7 @@ use crate::random;
 
 /// Each thread takes 19 MiB while it hashes.
 const MAX_THREADS: usize = 4;
-/// A full queue is a few seconds of work.
+/// A full queue is a few seconds of work. A login that finds it full gets `unavailable`.
 const MAX_WAITING: usize = 128;
 pub const MIN_CHARACTERS: usize = 8;
 pub const MAX_BYTES: usize = 256;

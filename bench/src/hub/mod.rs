@@ -1,10 +1,11 @@
 //! Robots that log in to a cluster's hubs, and take seats on its relays.
 //!
 //! The robots alternate between the hubs, and a guest's login makes its account. Joins are measured
-//! among few rooms and among many. The short rounds spend more of their time starting and ending, which
-//! flatters the ratio of the times a little, but not that of the CPU. The CPU is that of the hubs, with
-//! their upkeep, and not of PostgreSQL or Valkey. All rooms have one size, so the spread over the relays
-//! says nothing of rooms that grow, which a hub does not move.
+//! among few rooms and among many, and a quick match has half of them to choose from on average.
+//! Seated robots send no game traffic. The short rounds spend more of their time starting and
+//! ending, which flatters the ratio of the times a little, but not that of the CPU. The CPU is that of
+//! the hubs, with their upkeep, and not of PostgreSQL or Valkey. All rooms have one size, so the spread
+//! over the relays says nothing of rooms that grow, which a hub does not move.
 //!
 //! From another machine, a hub's limits for each address stop the run.
 

@@ -1,6 +1,7 @@
 //! A queue for output that may wait long: in a history, or behind a snapshot.
 //!
 //! A small frame would keep a whole block for that long, so it can be copied into the queue itself.
+//! An event of 24 bytes then takes about 45, where a block has 128.
 
 use heapless::Vec;
 

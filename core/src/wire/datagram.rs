@@ -46,7 +46,7 @@ impl PathKind {
     }
 }
 
-/// The secrets of one path.
+/// The secrets of one path. They are sent in the `welcome`, so they are only as secret as its stream.
 #[derive(Clone, Copy)]
 pub(crate) struct Keys {
     pub kind: PathKind,

@@ -9,6 +9,7 @@ use tokio::sync::Mutex;
 use super::Lease;
 use crate::error::Fatal;
 
+/// The time limit for a call. After a failure the hub connects afresh, so it follows a failover.
 const PATIENCE: Duration = Duration::from_secs(3);
 
 /// Every script reads Valkey's own clock, in microseconds, so that the hubs' clocks need not agree.

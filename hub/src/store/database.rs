@@ -22,7 +22,7 @@ const MIGRATIONS: [&str; 3] = [
     include_str!("../../migrations/3_ranked_games.sql"),
 ];
 
-/// For a call, with its wait for a connection.
+/// The time limit for a call, including its wait for a connection.
 const PATIENCE: Duration = Duration::from_secs(8);
 /// A connection that has been idle for this long must answer within as long, before it is used.
 const PING_TIME: Duration = Duration::from_secs(1);
@@ -30,6 +30,9 @@ const PING_TIME: Duration = Duration::from_secs(1);
 pub type Statement<'q> = Query<'q, Any, AnyArguments>;
 
 /// How many connections there are of a kind, and what each runs first.
+///
+/// Those settings, prepared statements and the lock on migrations all belong to one connection, so
+/// PgBouncer must pool by session.
 type Setup = (u32, &'static str);
 
 struct Engine {
