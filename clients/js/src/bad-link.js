@@ -46,8 +46,7 @@ function read(options) {
 /** Decides what happens to each packet, and when the link is cut. All of a client's sockets share it. */
 class Conditions {
   #settings;
-  /** @type {number | undefined} */
-  #firstDialAt;
+  #cutAt = -Infinity;
 
   /** @param {typeof DEFAULTS} settings */
   constructor(settings) {
@@ -66,13 +65,16 @@ class Conditions {
     return Math.random() < this.#settings.loss;
   }
 
-  /** It is 0 during a cut, and `null` if there are none. */
+  /**
+   * It is 0 during a cut, and `null` if there are none. The time up counts from the first dial after
+   * a cut, so that the pauses between tries cannot miss it.
+   */
   msUntilCut() {
     const { cutEveryMs, cutMs } = this.#settings;
     if (!cutEveryMs) return null;
     const now = performance.now();
-    this.#firstDialAt ??= now;
-    return Math.max(0, cutEveryMs - ((now - this.#firstDialAt) % (cutEveryMs + cutMs)));
+    if (now >= this.#cutAt + cutMs) this.#cutAt = now + cutEveryMs;
+    return Math.max(0, this.#cutAt - now);
   }
 }
 

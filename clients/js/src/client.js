@@ -24,6 +24,9 @@ const MATCH_TRIES = 8;
 /** What can become of a match while a player waits for its server. */
 const MOVED_ON = ["room_closed", "room_started", "room_locked"];
 
+/** The way in for `stayConnected`, which a game may not use. @type {WeakMap<Client, Link>} */
+export const links = new WeakMap();
+
 /** A player, on a relay or a hub. @extends {Emitter<ClientEvents>} */
 export class Client extends Emitter {
   #link;
@@ -39,6 +42,7 @@ export class Client extends Emitter {
       "reconnecting reconnected gap closed announcement stopping teleported waitChanged followFailed",
     );
     this.#link = link;
+    links.set(this, link);
     this.#totals = totals;
     /** The account and its saves, or `null` on a plain relay. @readonly */
     this.hub = hub;

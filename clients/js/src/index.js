@@ -9,6 +9,7 @@ export { Smoother } from "./smoother.js";
 /** @typedef {import("./room.js").Room} Room */
 /** @typedef {import("./types.js").Account} Account */
 /** @typedef {import("./types.js").Audience} Audience */
+/** @typedef {import("./types.js").BadLink} BadLink */
 /** @typedef {import("./types.js").ClientEvents} ClientEvents */
 /** @typedef {import("./types.js").ConnectOptions} ConnectOptions */
 /** @typedef {import("./types.js").ErrorCode} ErrorCode */
@@ -22,4 +23,5 @@ export { Smoother } from "./smoother.js";
 /** @typedef {import("./types.js").SaveInfo} SaveInfo */
 /** @typedef {import("./types.js").Save} Save */
 /** @typedef {import("./types.js").Standings} Standings */
+/** @typedef {import("./types.js").Stats} Stats */
 /** @typedef {import("./types.js").Wait} Wait */

@@ -1,7 +1,9 @@
 // Connects again when a client has closed, which is where its own resuming ends.
 
 import { only } from "./checks.js";
+import { links } from "./client.js";
 import { PASSING, SEAT_LOST, pause } from "./retry.js";
+import { Router } from "./router.js";
 
 /** @import { Client } from "./client.js" */
 /** @import { RoomletError } from "./error.js" */
@@ -63,6 +65,11 @@ export async function stayConnected(open, options) {
 async function runClient(client, onConnected, signal) {
   const close = () => client.close();
   signal.addEventListener("abort", close);
+  const link = links.get(client);
+  // A hub's client outlives its relay. Closing it with an error keeps the player in their party.
+  if (link instanceof Router) {
+    link.onRoomLost = (cause) => CURABLE.includes(cause.code) && link.close(cause);
+  }
   try {
     if (signal.aborted) return;
     await new Promise((resolve, reject) => {

@@ -24,6 +24,8 @@ const isWorld = (room) => room.standing && room.name[0] === "@" && !room.isSpect
 export class Router {
   /** @type {Connection["notify"]} */
   notify = () => {};
+  /** @type {(cause: RoomletError) => void} Hears of a room that the player is not taken back to. */
+  onRoomLost = () => {};
   clock = new Clock();
   limits = DEFAULT_LIMITS;
   #hub;
@@ -341,16 +343,19 @@ export class Router {
       this.#inTurn(async () => this.room || this.#disconnect(cause)).catch(() => {});
       const isMoved = code === "stopping" || (code === "room_closed" && message === "world_moved");
       const isLost = isMoved || code === "gap" || SEAT_LOST.includes(code);
-      if (isLost && isWorld(room) && !connection.isLeaving) this.#rejoin(room, isMoved);
+      if (connection.isLeaving) return;
+      if (isLost && isWorld(room)) this.#rejoin(room, isMoved, cause);
+      // The game's own listeners hear of `left` first.
+      else queueMicrotask(() => this.onRoomLost(cause));
     });
     return room;
   }
 
   /**
    * Only to a world's next room, and never by `return`: a newer login may be why the seat was lost.
-   * @param {Room} old @param {boolean} isMoved
+   * @param {Room} old @param {boolean} isMoved @param {RoomletError} cause
    */
-  async #rejoin({ name, code, players, me, returnPosition }, isMoved) {
+  async #rejoin({ name, code, players, me, returnPosition }, isMoved, cause) {
     const { signal } = (this.#returning = new AbortController());
     if (!this.#doubting) {
       this.#doubting = new AbortController();
@@ -364,6 +369,7 @@ export class Router {
     const room = await this.#inTurn(travel).catch(() => null);
     this.#returning = null;
     if (room?.active) this.notify("teleported", room);
+    else if (!room && !signal.aborted) this.onRoomLost(cause);
     this.#endDoubt();
   }
 }

@@ -5,6 +5,7 @@ import { mock, test } from "node:test";
 import { promisify } from "node:util";
 import { startHub } from "../../../tests/web/support/hub.js";
 import { connect } from "../src/index.js";
+import { withBadLink } from "../src/bad-link.js";
 import { gameOn } from "./support/hub.js";
 import { next, record, refusal, until, world } from "./support/world.js";
 
@@ -77,6 +78,19 @@ test("cuts come again and again, on a hub's relay too, and each ends in a resume
     ["playerAway", room.me],
     ["playerBack", room.me],
   ]);
+});
+
+test("the link is up for its whole time after a cut, however late it is dialled", (t) => {
+  const now = t.mock.method(performance, "now").mock;
+  t.mock.timers.enable({ apis: ["setTimeout"] });
+  const reached = [];
+  const network = { dial: () => void reached.push(performance.now()) };
+  const { dial } = withBadLink(network, { cutEveryMs: 1000, cutMs: 5000 });
+  for (const time of [0, 1000, 5999, 7500, 8499, 8500]) {
+    now.mockImplementation(() => time);
+    dial("", {});
+  }
+  assert.deepEqual(reached, [0, 7500, 8499]);
 });
 
 test("it warns once, and leaves no timer that keeps a program alive", async (t) => {

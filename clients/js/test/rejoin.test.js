@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { startCluster } from "../../../tests/web/support/hub.js";
 import { startOnFixedPort } from "../../../tests/web/support/restart.js";
-import { RoomletError, connect, stayConnected } from "../src/index.js";
+import { Hub, RoomletError, connect, stayConnected } from "../src/index.js";
 import { OPEN } from "./support/tickets.js";
 import { refusal, until, world } from "./support/world.js";
 
@@ -43,6 +44,24 @@ test("a player gets in when the relay starts, and after it stops or crashes", LI
     ada.rooms.map((room) => room.active),
     [false, false, true],
   );
+});
+
+test("a hub's player whose relay stops gets a new room, and keeps the party", LIMIT, async (t) => {
+  const cluster = await startCluster(1);
+  const hub = new Hub(cluster.url, { game: "test" });
+  const ada = stay(t, { url: hub });
+  t.after(cluster.stop);
+  await until(() => ada.rooms.length === 1);
+  const { code } = await ada.clients[0].createParty();
+  await cluster.addRelay();
+  await cluster.relays[0].stop("SIGINT");
+  await until(() => ada.rooms.length === 2);
+  assert.equal(ada.reasons[0], "stopping");
+  const me = ada.clients.at(-1);
+  assert.equal((await me.restoreParty()).code, code);
+
+  await me.room.leave();
+  assert.ok((await me.create()).active, "leaving a room is no reason for a new client");
 });
 
 test("a player whose seat has expired is back in the room after the cut", LIMIT, async (t) => {
