@@ -33,7 +33,11 @@ function describe({ current, last, restartedAt }) {
       `The relay stops in ${left}, or sooner if its rooms empty. Until then it refuses newcomers. \`--drain-time\` sets the wait.`,
     ];
   }
-  return ["running", restartedAt ? `Running, restarted by ${clock(restartedAt)}` : "Running", ""];
+  return [
+    "running",
+    restartedAt ? `Running, restarted at about ${clock(restartedAt)}` : "Running",
+    "",
+  ];
 }
 
 /** @param {import("./history.js").History} history */

@@ -83,7 +83,11 @@ async function onConnected(me) {
   const followLink = runLobby(me, (room) => enter(me, room), life.signal);
   if (shownRoom) {
     await comeBack(me, shownRoom).then(
-      (room) => enter(me, room),
+      (room) => {
+        const isNew = room.code !== shownRoom?.code;
+        enter(me, room);
+        if (isNew) toast("The room has a new code and link.", NEWS_MS);
+      },
       (error) => life.signal.aborted || showScreen(null, error.message),
     );
   } else {

@@ -14,7 +14,7 @@ const LIST = new Intl.ListFormat("en");
 export function runPanel(me, room, signal) {
   const isReady = () => Boolean(room.players.get(room.me)?.ready);
   $("code").textContent = room.code;
-  $("link").value = location.href;
+  $("link").value = `${location.origin}${location.pathname}#${room.code}`;
   $("copy").onclick = handler(copyLink);
   $("start").onclick = handler(() => start(room));
   $("ready").onclick = handler(() => room.updatePlayer({ ready: !isReady() }));

@@ -76,7 +76,7 @@ worldScenario("the world's chat keeps the focus, a draft and a refused line", as
   await shows(ada, "#log li", "Ada last");
   // In one task, so that no slowness of the test lets the budget grow between the lines.
   await ada.locator("#say").evaluate((input) => {
-    for (let i = 0; i < 6; i++) {
+    for (let i = 0; i < 8; i++) {
       input.value = `line${i}`;
       input.form.requestSubmit();
     }
@@ -88,9 +88,12 @@ worldScenario("the world's chat keeps the focus, a draft and a refused line", as
       all
         .match(/line\d/g)
         .sort()
-        .join("") === "line0line1line2line3line4line5"
+        .join("") === "line0line1line2line3line4line5line6line7"
     );
   });
+  const returned = (await ada.inputValue("#say")).split(" ");
+  assert.ok(returned.length > 1);
+  assert.deepEqual(returned, returned.toSorted());
 });
 
 worldScenario("the world's list tells twins apart, shows who is away, and ends", async (world) => {

@@ -35,6 +35,7 @@ tagScenario(
     await relay.start();
     for (const page of [ada, bob]) {
       await page.locator("#code", { hasNotText: oldCode }).waitFor();
+      await shows(page, "#toast", "a new code");
       for (const name of ["Ada", "Bob"]) await row(page, name).waitFor();
     }
     await bob.press("#say", "Enter");

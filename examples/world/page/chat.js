@@ -8,21 +8,25 @@ const MAX_LINES = 100;
 
 /** @type {string[]} This player's lines that have yet to come back, perhaps on the other map. */
 const unheard = [];
+/** @type {string[]} They wait for the later lines' answers, so that they go back in order. */
+const refused = [];
 
 /** @param {Room} room @param {HTMLInputElement} input @param {HTMLElement} log */
 export function runChat(room, input, log) {
-  /** Puts lines that nobody got back in the box. @param {string[]} lines */
-  function giveBack(lines) {
+  /** Puts lines that nobody got back in the box. */
+  function giveBack() {
+    const lines = [...refused.splice(0), ...unheard.splice(0)];
     if (lines.length) input.value = [...lines, input.value].join(" ").trim();
   }
 
-  room.on("left", ({ code }) => code !== "teleported" && giveBack(unheard.splice(0)));
+  room.on("left", ({ code }) => code !== "teleported" && giveBack());
   room.on("eventReceived", (bytes, _from, channel) => {
     if (channel !== CHAT) return;
     const { name, text } = readLine(bytes);
     // The server answers each line in turn: with the line, or with a refusal, which has no name.
-    if (!name) giveBack(unheard.splice(0, 1));
+    if (!name) refused.push(...unheard.splice(0, 1));
     else if (text === unheard[0]) unheard.shift();
+    if (!unheard.length) giveBack();
 
     const [line, who, words] = ["li", "b", name ? "bdi" : "i"].map((tag) =>
       document.createElement(tag),
