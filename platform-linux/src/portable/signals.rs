@@ -14,41 +14,42 @@ pub enum Signal {
     Interrupt,
     /// SIGTERM, or Ctrl-Break on Windows: stop once the rooms have ended.
     Terminate,
-    /// SIGHUP: read the keys again.
+    /// SIGHUP on Linux: read the keys again. On macOS it ends the process, as when its terminal closes.
     Reload,
 }
 
 /// While there is one, a signal no longer ends the process.
 pub struct Signals {
     #[cfg(unix)]
-    streams: (unix::Signal, unix::Signal, unix::Signal),
+    stops: (unix::Signal, unix::Signal),
     #[cfg(windows)]
-    streams: (windows::CtrlC, windows::CtrlBreak),
+    stops: (windows::CtrlC, windows::CtrlBreak),
+    #[cfg(target_os = "linux")]
+    hang_ups: unix::Signal,
 }
 
 impl Signals {
     /// Call this inside a tokio runtime.
     pub fn take() -> io::Result<Self> {
-        #[cfg(unix)]
-        let streams = (
-            unix::signal(SignalKind::interrupt())?,
-            unix::signal(SignalKind::terminate())?,
-            unix::signal(SignalKind::hangup())?,
-        );
-        #[cfg(windows)]
-        let streams = (windows::ctrl_c()?, windows::ctrl_break()?);
-        Ok(Self { streams })
+        Ok(Self {
+            #[cfg(unix)]
+            stops: (unix::signal(SignalKind::interrupt())?, unix::signal(SignalKind::terminate())?),
+            #[cfg(windows)]
+            stops: (windows::ctrl_c()?, windows::ctrl_break()?),
+            #[cfg(target_os = "linux")]
+            hang_ups: unix::signal(SignalKind::hangup())?,
+        })
     }
 
     /// Waits for the next signal.
     pub async fn recv(&mut self) -> Signal {
-        #[cfg(unix)]
-        let hang_up = self.streams.2.recv();
-        #[cfg(windows)]
+        #[cfg(target_os = "linux")]
+        let hang_up = self.hang_ups.recv();
+        #[cfg(not(target_os = "linux"))]
         let hang_up = std::future::pending::<()>();
         tokio::select! {
-            _ = self.streams.0.recv() => Signal::Interrupt,
-            _ = self.streams.1.recv() => Signal::Terminate,
+            _ = self.stops.0.recv() => Signal::Interrupt,
+            _ = self.stops.1.recv() => Signal::Terminate,
             _ = hang_up => Signal::Reload,
         }
     }
