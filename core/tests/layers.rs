@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-/// The layers, from the top. `docs/internals/architecture.md` has the same table.
+/// The layers, from the top. `src/lib.rs` has the same table.
 const LAYERS: [&[&str]; 9] = [
     &["relay"],
     &["handlers"],

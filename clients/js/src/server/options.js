@@ -41,7 +41,8 @@ export const tickRateOf = (mode) => mode.tickRate ?? 20;
 export function readOptions(options) {
   const given = only(options, "ticket game version modes maxMatches holdMs");
   const { ticket, version, maxMatches = 1000, holdMs = 5000 } = given;
-  if (!ticket) throw lacks("ticket", "an operator's ticket, from `roomlet ticket --operator`");
+  if (!ticket)
+    throw lacks("ticket", "an operator's ticket, from `roomlet[-hub] ticket --operator`");
   const game = given.game ?? gameOf(ticket);
   if (!game) throw lacks("game", "the game's name, since the ticket gives none");
   const modes = new Map(Object.entries(given.modes ?? {}));

@@ -38,7 +38,7 @@ func _init(options: Dictionary) -> void:
 static func _check(options: Dictionary) -> RoomletError:
 	var most: Variant = options.get("max_matches", 1)
 	if options.get("ticket") is not String or not options.ticket:
-		return _lacks("ticket", "an operator's ticket, from `roomlet ticket --operator`")
+		return _lacks("ticket", "an operator's ticket, from `roomlet[-hub] ticket --operator`")
 	if most is not int or most < 1:
 		return _lacks("max_matches", "an int of at least 1")
 	if options.get("modes") is not Dictionary or not options.modes:
