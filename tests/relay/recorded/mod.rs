@@ -2,6 +2,7 @@
 //!
 //! Nothing here may use the relay's or the simulator's code, or the two could change together.
 
+mod cipher;
 mod connection;
 mod manual;
 mod names;
@@ -118,11 +119,13 @@ impl Replay {
 fn send(client: &mut Connection, names: &Names, message: &str) {
     match words(message) {
         (["bytes"], bytes) => client.write(&names.bytes(bytes)),
-        (["datagram"], rest) => {
+        ([form @ ("datagram" | "encrypted")], rest) => {
             let (counts, frame) = words::<4>(rest);
             let id = names.value("#udp_id").to_string();
             let mut datagram = header([&*id].into_iter().chain(counts));
-            if !frame.is_empty() {
+            if form == "encrypted" {
+                datagram.extend(cipher::encrypt(&cipher_key(names), &encode(names, frame)));
+            } else if !frame.is_empty() {
                 datagram.extend(encode(names, frame));
             }
             client.send_datagram(&udp_key(names), datagram);
@@ -137,10 +140,14 @@ fn expect(client: &mut Connection, names: &mut Names, message: &str) {
             let bytes = connection::take(client, names.length(pattern));
             assert!(names.fit_bytes(pattern, &bytes), "got {}", bytes.escape_ascii());
         }
-        (["datagram"], rest) => {
+        ([form @ ("datagram" | "encrypted")], rest) => {
             let (counts, frame) = words::<4>(rest);
             let datagram = client.read_datagram(&udp_key(names));
-            let (head, mut frames) = datagram.split_at(20);
+            let (head, body) = datagram.split_at(20);
+            let mut frames = match form {
+                "encrypted" => &cipher::decrypt(&cipher_key(names), body),
+                _ => body,
+            };
             assert_eq!(head, header(["0"].into_iter().chain(counts)));
             if !frame.is_empty() {
                 compare(names, frame, &Frame::read(&mut frames));
@@ -185,6 +192,10 @@ fn header<'n>(numbers: impl Iterator<Item = &'n str>) -> Vec<u8> {
 
 fn udp_key(names: &Names) -> Vec<u8> {
     names.bytes(names.value("$udp_key").as_str().unwrap())
+}
+
+fn cipher_key(names: &Names) -> Vec<u8> {
+    names.bytes(names.value("$udp_cipher_key").as_str().unwrap())
 }
 
 /// The first words, and the rest.
