@@ -1,8 +1,11 @@
-//! Databases that earlier hubs wrote, which every later one must open. Never change `fixtures/`.
+//! Databases and files that earlier hubs wrote, which every later one must open. Never change
+//! `fixtures/`.
 
 use std::net::TcpListener;
 
+use crate::parties::team_of;
 use crate::platform::start_platform;
+use crate::queues::{queue, status};
 use crate::support::*;
 
 on_both_databases!(
@@ -124,4 +127,45 @@ fn all_that_the_third_schema_added_is_found(database: Database) {
     let laps = json!({"keep": "sum", "better": "lower", "period": "weekly", "playersWrite": true});
     operator.put("/v1/admin/boards/tag/laps", laps).ok();
     assert_eq!(guest.get("/v1/documents/tag/news").ok()["value"], json!({"season": "été"}));
+}
+
+/// When this hub stopped, with `--keep-rooms`, a queue had matched two players and a third was waiting.
+#[test]
+fn a_queue_goes_on_from_the_leases_that_the_second_version_kept() {
+    let (database, now) = (Database::sqlite(), unix_seconds());
+    let known = load_fixture(&database, "0.2.0-queue");
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/0.2.0-queue.leases.checkpoint");
+    let mut kept: Value = serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
+    // Its tokens and leases must not age, and an overdue roll call would close the match's room.
+    database.sql(&format!("UPDATE tokens SET used_at = {now}"));
+    kept["saved_at"]["secs"] = (now + 3600).into();
+    kept["leases"].as_array_mut().unwrap().retain(|lease| lease[0] != "roomlet:1:roll-calls");
+    std::fs::create_dir(database.folder.file("data")).unwrap();
+    std::fs::write(database.folder.file("data/leases.checkpoint"), kept.to_string()).unwrap();
+
+    let hub = Hub::on(database, &["--keep-rooms"]);
+    let [matched, waiter] = ["team2", "waiter"].map(|who| {
+        let mut player = hub.bearing(&text(&known[who]["token"]));
+        player.id = text(&known[who]["id"]);
+        player
+    });
+    let code = &known["code"];
+    assert_eq!(&status(&matched, None)["summons"]["code"], code);
+    assert_eq!(status(&waiter, Some("kept"))["wait"]["id"], "kept");
+    queue(&hub.guest(), "new").ok();
+    assert_ne!(&waiter.watch_for("summons", Some("kept"))["code"], code);
+
+    // A kept room's seats would have lapsed long ago, so this one stands for it.
+    let mut operator = hub.operator_on(&waiter.enter("follow", json!({})).relay);
+    let room = json!({"type": "op_open", "game": "tag", "code": code, "private": true});
+    operator.request(room).unwrap();
+    let is_listed = || {
+        let rooms = hub.operator().get("/v1/admin/rooms").ok()["rooms"].take();
+        rooms.as_array().unwrap().iter().any(|room| &room["code"] == code)
+    };
+    wait_until("the hub has seen the room", is_listed);
+    // Only the roster says who belongs in it, and on which team.
+    assert_eq!(hub.guest().ask("join", json!({"code": code})).outcome(), "409 room_locked");
+    let mut session = matched.enter("join", json!({"code": code}));
+    assert_eq!(team_of(&mut session, &matched), 2);
 }
