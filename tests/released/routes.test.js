@@ -1,8 +1,10 @@
-// Asks today's relay and hub for each route of pinned/routes.txt.
+// Asks today's relay and hub for each route of pinned/routes.txt, and each metric of
+// pinned/metrics.txt.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { connect } from "../../clients/js/src/index.js";
 import { until } from "../../clients/js/test/support/world.js";
-import { readList } from "./support/lists.js";
+import { readList, readNames } from "./support/lists.js";
 import { hubFor, relayFor } from "./support/servers.js";
 
 const ADMIN_LISTENING = /serving metrics on (http:\/\/127\.0\.0\.1:\d+)\//;
@@ -42,6 +44,26 @@ test("the hub serves every released route", async (t) => {
   assert.deepEqual(await missing(routes, isServed), []);
   assert.equal(await isServed(["hub", "GET", "/v1/admin/no-such-route"]), false);
   assert.equal(await isServed(["hub", "PUT", "/v1/me"]), false);
+});
+
+/** Each metric on a page, as the line `TYPE NAME{LABELS}`. */
+async function metricsAt(url) {
+  const page = await (await fetch(`${url}/metrics`)).text();
+  return [...page.matchAll(/^# TYPE (\w+) (\w+)\n(?:\1({.*}))?/gm)].map(
+    ([, name, type, labels = ""]) => `${type} ${name}${labels.replace(/="[^"]*"/g, "")}`,
+  );
+}
+
+test("the relay and the hub serve every released metric", { timeout: 45_000 }, async (t) => {
+  const [relay, hub] = [await relayFor(t, ["--admin", "127.0.0.1:0"]), await hubFor(t)];
+  await until(() => ADMIN_LISTENING.test(relay.log()));
+  const admin = ADMIN_LISTENING.exec(relay.log())[1];
+  // A reason has no sample until a connection has ended for it.
+  (await connect(relay.url, { game: "test" })).close();
+  while (!(await (await fetch(`${admin}/metrics`)).text()).includes("\nroomlet_players 0\n"));
+  const served = { relay: await metricsAt(admin), hub: await metricsAt(hub.url) };
+  const isServed = ([server, type, name]) => served[server].includes(`${type} ${name}`);
+  assert.deepEqual(await missing(readNames("pinned/metrics.txt"), isServed), []);
 });
 
 async function missing(routes, isServed) {

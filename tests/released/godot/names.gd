@@ -23,3 +23,11 @@ static func _members(script: Script) -> Array:
 	for constant in script.get_script_constant_map():
 		members.append("const " + constant)
 	return members.filter(func(member): return member.get_slice(" ", 1)[0] not in "_@")
+
+
+# What a server says to options that it refuses.
+static func serve(address: String, options: Dictionary) -> RoomletError:
+	var server: Node = load("res://addons/roomlet/server.gd").new()
+	var error: RoomletError = await server.serve(address, options)
+	server.free()
+	return error
