@@ -151,9 +151,12 @@ fn a_queue_goes_on_from_the_leases_that_the_second_version_kept() {
     });
     let code = &known["code"];
     assert_eq!(&status(&matched, None)["summons"]["code"], code);
-    assert_eq!(status(&waiter, Some("kept"))["wait"]["id"], "kept");
-    queue(&hub.guest(), "new").ok();
-    assert_ne!(&waiter.watch_for("summons", Some("kept"))["code"], code);
+    // Naming the wait would renew it, and so write its leases afresh.
+    assert_eq!(status(&waiter, None)["wait"]["id"], "kept");
+    let newcomer = hub.guest();
+    queue(&newcomer, "new").ok();
+    let summoned_to = newcomer.watch_for("summons", Some("new"))["code"].take();
+    assert_eq!(waiter.watch_for("summons", Some("kept"))["code"], summoned_to);
 
     // A kept room's seats would have lapsed long ago, so this one stands for it.
     let mut operator = hub.operator_on(&waiter.enter("follow", json!({})).relay);
