@@ -120,3 +120,5 @@ if (isHub) {
 for (const room of rooms) await room.close();
 await server.stop("SIGINT");
 console.log(`played through ${command.at(-1)}, as "${kind}"`);
+// A match server's last request may be unanswered, and it would try to resume for all of its hold.
+process.exit();
