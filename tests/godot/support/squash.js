@@ -41,6 +41,10 @@ export async function hover(player, host, victim, height = 2) {
 export async function stomp(player, host, victim) {
   await hover(player, host, victim);
   const [name, points] = await player.get("await drop()");
+  // The next stomp may be on this player, whom the host must not still see in the air.
+  await host.until("body(who).position.y < 0.1", true, {
+    who: await player.get("room.client.name"),
+  });
   return { name, points };
 }
 

@@ -62,25 +62,26 @@ func is_over(upper: String, lower: String, height: float) -> bool:
 func drop() -> Array:
 	var me := body(room.client.name)
 	var target: Node3D = vars.target
-	var others := bodies().filter(func(node): return node != me and node != target)
-	var is_near := func(node): return node.position.distance_to(target.position) < 2
-	await until(func(): return target is SquashPlayer or not others.any(is_near))
 	_stop_hovering()
-	me.position = target.position + Vector3.UP * (target.height - 0.05)
-	me.velocity = Vector3.DOWN
+	# On the host a stomp is counted within `landed_on`, so both are listened to from the start.
+	var hits := []
+	var counted := []
+	var on_landing := func(victim): hits.append([str(victim.name), victim.points])
+	var on_count := func(where): counted.append(where)
+	me.landed_on.connect(on_landing, CONNECT_ONE_SHOT)
+	scene.get_node("Room/Match").stomped.connect(on_count.unbind(2), CONNECT_ONE_SHOT)
 	me.set_physics_process(true)
-	# Our own stomp is counted within `landed_on` if we are the host, so this listens first.
-	var stomps := []
-	var count := func(where): stomps.append(where)
-	scene.get_node("Room/Match").stomped.connect(count.unbind(2), CONNECT_ONE_SHOT)
-	var victim: Node3D = await me.landed_on
-	var hit := [str(victim.name), victim.points]
+	# A rival who is shoved can slip away from one try.
+	while hits.is_empty():
+		me.position = target.position + Vector3.UP * (target.height - 0.05)
+		me.velocity = Vector3.DOWN
+		await get_tree().physics_frame
 	# The bounce could end on another victim. And a host that stalls could see us leave before it
 	# reads the claim, so we stay until it has counted the stomp.
 	me.set_physics_process(false)
-	await until(func(): return not stomps.is_empty())
+	await until(func(): return not counted.is_empty())
 	land()
-	return hit
+	return hits[0]
 
 
 # On the host. The others see a creep in the past, so only a still one is where they see it.
